@@ -1,0 +1,101 @@
+use std::sync::{Arc, OnceLock};
+
+use crate::sys::{CU_CTX_SCHED_BLOCKING_SYNC, CU_STREAM_NON_BLOCKING, Handle, call};
+use crate::{Device, Driver, Error};
+
+/// A `CUlimit`.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    StackSize = 0,
+    MallocHeapSize = 2,
+}
+
+/// A device's primary context. Copies and kernels share its default stream, and so
+/// happen in order.
+pub struct Context {
+    device: Device,
+    handle: Handle,
+    side_stream: OnceLock<Handle>,
+}
+
+impl Context {
+    /// Threads that wait on this context sleep rather than spin.
+    pub fn new(device: &Device) -> Result<Arc<Self>, Error> {
+        let driver = &device.driver;
+        let mut handle = Handle::NULL;
+        // SAFETY: the only pointer is to a local.
+        unsafe {
+            call!(driver, cuDevicePrimaryCtxSetFlags_v2(device.id, CU_CTX_SCHED_BLOCKING_SYNC))?;
+            call!(driver, cuDevicePrimaryCtxRetain(&mut handle, device.id))?;
+        }
+        Ok(Arc::new(Self { device: device.clone(), handle, side_stream: OnceLock::new() }))
+    }
+
+    /// Makes this the calling thread's context.
+    pub(crate) fn enter(&self) -> Result<&Driver, Error> {
+        let driver = &self.device.driver;
+        // SAFETY: the context is retained until `self` drops.
+        unsafe { call!(driver, cuCtxSetCurrent(self.handle)) }?;
+        Ok(driver)
+    }
+
+    /// A stream that does not wait for the running kernel.
+    pub(crate) fn side_stream(&self) -> Result<Handle, Error> {
+        if let Some(&stream) = self.side_stream.get() {
+            return Ok(stream);
+        }
+        let driver = self.enter()?;
+        let mut stream = Handle::NULL;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(driver, cuStreamCreate(&mut stream, CU_STREAM_NON_BLOCKING)) }?;
+        if self.side_stream.set(stream).is_err() {
+            // SAFETY: another thread made the stream first, so nothing has used this one.
+            unsafe { call!(driver, cuStreamDestroy_v2(stream)) }?;
+        }
+        self.side_stream()
+    }
+
+    pub fn limit(&self, limit: Limit) -> Result<usize, Error> {
+        let driver = self.enter()?;
+        let mut bytes = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(driver, cuCtxGetLimit(&mut bytes, limit as _)) }?;
+        Ok(bytes)
+    }
+
+    /// Does nothing if the limit already has this value: a change reallocates, and
+    /// the heap's is refused once a kernel has used it.
+    pub fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
+        if self.limit(limit)? == bytes {
+            return Ok(());
+        }
+        let driver = self.enter()?;
+        // SAFETY: no pointers.
+        unsafe { call!(driver, cuCtxSetLimit(limit as _, bytes)) }
+    }
+
+    pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
+        let driver = self.enter()?;
+        // SAFETY: the driver checks the destination, and is done with the source on return.
+        unsafe { call!(driver, cuMemcpyHtoD_v2(address, bytes.as_ptr().cast(), bytes.len())) }
+    }
+
+    pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
+        let driver = self.enter()?;
+        // SAFETY: the driver checks the source, and has filled the slice on return.
+        unsafe { call!(driver, cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), address, bytes.len())) }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        let Ok(driver) = self.enter() else { return };
+        // SAFETY: everything made in the context holds it, so all of that is gone.
+        unsafe {
+            if let Some(&stream) = self.side_stream.get() {
+                (driver.api.cuStreamDestroy_v2)(stream);
+            }
+            (driver.api.cuDevicePrimaryCtxRelease_v2)(self.device.id);
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The CUDA driver, loaded at run time, behind owned handles.
+//!
+//! Every handle keeps its context alive and makes it current before each call, so
+//! any thread may use it. Device addresses are plain integers that only the driver
+//! and the GPU follow.
+
+mod context;
+mod driver;
+mod error;
+mod memory;
+mod module;
+mod sys;
+
+pub use context::{Context, Limit};
+pub use driver::{Attribute, Device, Driver};
+pub use error::{Error, Status};
+pub use memory::{DeviceMemory, HostMemory};
+pub use module::{Function, FunctionAttribute, Module};

@@ -1,0 +1,284 @@
+//! The host's end of harness/harness.cpp.
+//!
+//! One launch serves all of an image's benchmarks, as under upstream's harness. That
+//! matters on NVIDIA: each launch takes the next warp slot and so another stack, while
+//! the L1 cache holds on to the last one, which moves some means by a fifth.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
+
+use super::sampler::Source;
+use crate::device::{Grid, SharedMemory};
+use crate::program::{Halt, Program};
+
+pub const KERNEL_PREFIX: &str = "__gpu_loader_";
+const LIST: &str = "__gpu_loader_list_v1";
+const SAMPLE: &str = "__gpu_loader_sample_v1";
+
+const MAX_BENCHMARKS: u32 = 16384;
+const MAX_THREADS: u64 = 1 << 24;
+
+/// The shared block is an order, a receipt for each block, then the samples.
+const ORDER_WORDS: usize = 8;
+const RECEIPT_WORDS: usize = 4;
+const LEAST_SAMPLE_WORDS: usize = 1 << 16;
+
+/// Asking for this much shared memory makes an NVIDIA SM repartition its L1 cache,
+/// which empties it. It is the most that any GPU grants without being asked first.
+const EVICTING_SHARED_BYTES: u32 = 48 << 10;
+/// Most batches take less, and sleeping would add to each.
+const SPIN: Duration = Duration::from_millis(20);
+
+#[derive(Debug, thiserror::Error)]
+pub enum HarnessError {
+    #[error("the image was built with the harness of another version of gpu-loader")]
+    OtherVersion,
+    #[error("the image has {0} benchmarks, more than the limit of {MAX_BENCHMARKS}")]
+    TooManyBenchmarks(u32),
+    #[error("a grid of {0} threads is more than the limit of {MAX_THREADS} for a benchmark")]
+    TooManyThreads(u64),
+    #[error("the image's list of benchmarks is damaged")]
+    DamagedList,
+    #[error("{0} asks for 0 threads")]
+    NoThreads(String),
+    #[error("the kernel ended without delivering its samples")]
+    EndedEarly,
+    #[error("cannot save the raw samples: {0}")]
+    Observer(std::io::Error),
+}
+
+impl From<HarnessError> for Halt {
+    fn from(error: HarnessError) -> Self {
+        Self::Other(Box::new(error))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Benchmark {
+    pub index: u32,
+    pub suite: String,
+    pub name: String,
+    /// Those of each block that run it.
+    pub threads: u32,
+    /// What to take off each sample for reading the clock.
+    pub overhead: u64,
+}
+
+/// Every thread's result from a run of calls.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    pub first_call: u32,
+    pub calls: u32,
+    pub threads: u32,
+    /// Where each block ran.
+    pub multiprocessors: Vec<u32>,
+    /// By block, then call, then thread.
+    pub samples: Vec<u64>,
+    /// How long the first block took, with all that is not timed.
+    pub elapsed_cycles: u64,
+    pub elapsed_seconds: f64,
+}
+
+impl Batch {
+    /// A block's number, a call's number from the batch's first, and each thread's sample.
+    pub fn block_calls(&self) -> impl Iterator<Item = (usize, usize, &[u64])> {
+        let calls = self.calls as usize;
+        let chunks = self.samples.chunks(self.threads as usize).enumerate();
+        chunks.map(move |(at, samples)| (at / calls, at % calls, samples))
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.samples.iter().map(|&sample| sample as f64).sum::<f64>() / self.samples.len() as f64
+    }
+}
+
+#[derive(Default)]
+struct Order {
+    benchmark: u32,
+    threads: u32,
+    first_call: u32,
+    warm_ups: u32,
+    calls: u32,
+    last: bool,
+}
+
+pub struct Harness<'p, 'a> {
+    program: &'p mut Program<'a>,
+    grid: Grid,
+    blocks: usize,
+    shared: Arc<dyn SharedMemory>,
+    scratch: u64,
+    sample_words: usize,
+    sequence: u64,
+    running: bool,
+}
+
+impl<'p, 'a> Harness<'p, 'a> {
+    /// What can be refused before any kernel runs.
+    pub fn check(program: &Program, grid: Grid) -> Result<(), Halt> {
+        if [LIST, SAMPLE].iter().any(|name| program.image.kernel(name).is_err()) {
+            return Err(HarnessError::OtherVersion.into());
+        }
+        program.check_grid(SAMPLE, grid)?;
+        match grid.thread_count() {
+            ..=MAX_THREADS => Ok(()),
+            threads => Err(HarnessError::TooManyThreads(threads).into()),
+        }
+    }
+
+    pub fn new(program: &'p mut Program<'a>, grid: Grid) -> Result<Self, Halt> {
+        let blocks = grid.block_count() as usize;
+        let sample_words = LEAST_SAMPLE_WORDS.max(grid.thread_count() as usize);
+        let shared = program.share(8 * (ORDER_WORDS + RECEIPT_WORDS * blocks + sample_words))?;
+        let scratch = program.allocate(8 * sample_words)?;
+        Ok(Self {
+            program,
+            grid,
+            blocks,
+            shared,
+            scratch,
+            sample_words,
+            sequence: 0,
+            running: false,
+        })
+    }
+
+    pub fn list(&mut self) -> Result<Vec<Benchmark>, Halt> {
+        let (mut address, mut capacity) = (self.scratch, 8 * self.sample_words as u64 - 16);
+        let (registered, overhead, bytes) = loop {
+            self.program.run_kernel(LIST, Grid::ONE_THREAD, &[address, capacity])?;
+            let mut heading = [[0; 8]; 2];
+            self.program.device.read(address, heading.as_flattened_mut())?;
+            let [counts, bytes] = heading.map(u64::from_le_bytes);
+            match bytes {
+                _ if bytes <= capacity => break (counts as u32, counts >> 32, bytes),
+                ..0x1000_0000 if address == self.scratch => {
+                    (address, capacity) = (self.program.allocate(bytes as usize + 16)?, bytes)
+                }
+                _ => return Err(HarnessError::DamagedList.into()),
+            }
+        };
+        if registered > MAX_BENCHMARKS {
+            return Err(HarnessError::TooManyBenchmarks(registered).into());
+        }
+        let mut entries = vec![0; bytes as usize];
+        if registered > 0 {
+            self.program.device.read(address + 16, &mut entries)?;
+        }
+
+        let mut rest = &entries[..];
+        let mut next = |index| {
+            let &[threads, suite, name] = rest.split_off(..12)?.as_chunks().0 else { return None };
+            let mut text = |length| {
+                Some(
+                    String::from_utf8_lossy(rest.split_off(..u32::from_le_bytes(length) as usize)?)
+                        .into(),
+                )
+            };
+            let threads = u32::from_le_bytes(threads).min(self.grid.threads_per_block() as u32);
+            Some(Benchmark { index, suite: text(suite)?, name: text(name)?, threads, overhead })
+        };
+        let benchmarks = (0..registered).map(|index| next(index).ok_or(HarnessError::DamagedList));
+        Ok(benchmarks.collect::<Result<_, _>>()?)
+    }
+
+    /// Blocks that wait for their next order must all fit on the device at once.
+    fn stays_resident(&self) -> bool {
+        self.blocks <= self.program.device.info().multiprocessors as usize
+    }
+
+    fn post(&mut self, order: Order) {
+        let Order { benchmark, threads, first_call, warm_ups, calls, last } = order;
+        let words = self.shared.words();
+        for (word, value) in
+            words[1..].iter().zip([benchmark, threads, first_call, warm_ups, calls, last.into()])
+        {
+            word.store(value.into(), Relaxed);
+        }
+        self.sequence += 1;
+        words[0].store(self.sequence, Release);
+    }
+
+    /// Starts the kernel on the order just posted.
+    fn launch(&mut self, grid: Grid, shared_bytes: u32) -> Result<(), Halt> {
+        let order = self.shared.address();
+        let receipts = order + 8 * ORDER_WORDS as u64;
+        let samples = receipts + 8 * (RECEIPT_WORDS * self.blocks) as u64;
+        let values = [order, self.sequence, receipts, self.scratch, samples];
+        let mut launch = self.program.launch(SAMPLE, grid, &values)?;
+        launch.shared_bytes = shared_bytes.saturating_sub(launch.kernel.shared_bytes);
+        self.program.start(launch);
+        Ok(())
+    }
+
+    /// Makes what ran before, in this process or this launch's predecessor, not count.
+    fn empty_caches(&mut self) -> Result<(), Halt> {
+        self.post(Order::default());
+        let everywhere = Grid::linear(self.program.device.info().multiprocessors, 1);
+        self.launch(everywhere, EVICTING_SHARED_BYTES)?;
+        self.program.join()
+    }
+
+    /// Ends the kernel, if it is waiting for an order.
+    pub fn stop(&mut self) -> Result<(), Halt> {
+        self.post(Order::default());
+        self.running = false;
+        self.program.join()
+    }
+}
+
+impl Source for Harness<'_, '_> {
+    fn most_calls(&self, benchmark: &Benchmark) -> u32 {
+        (self.sample_words / self.blocks / benchmark.threads.max(1) as usize) as u32
+    }
+
+    fn run(
+        &mut self,
+        benchmark: &Benchmark,
+        first_call: u32,
+        calls: u32,
+        batch: &mut Batch,
+    ) -> Result<(), Halt> {
+        let Benchmark { index, threads, overhead, .. } = *benchmark;
+        if threads == 0 {
+            return Err(HarnessError::NoThreads(benchmark.name.clone()).into());
+        }
+        let last = !self.stays_resident();
+        // A block that has just started is cold. One that has waited has cooled a little,
+        // which shows only in calls short enough to come many to a batch.
+        let warm_ups = u32::from(last || calls > 4);
+        if !self.running {
+            self.empty_caches()?;
+        }
+        self.post(Order { benchmark: index, threads, first_call, warm_ups, calls, last });
+        if !self.running {
+            self.launch(self.grid, 0)?;
+        }
+        self.running = !last;
+
+        let (receipts, samples) =
+            self.shared.words()[ORDER_WORDS..].split_at(RECEIPT_WORDS * self.blocks);
+        let receipts = receipts.as_chunks::<RECEIPT_WORDS>().0;
+        let delivered = || receipts.iter().all(|receipt| receipt[0].load(Acquire) == self.sequence);
+        self.program.wait_until(SPIN, || !last && delivered())?;
+        if !delivered() {
+            return Err(HarnessError::EndedEarly.into());
+        }
+
+        (batch.first_call, batch.calls, batch.threads) = (first_call, calls, threads);
+        batch.multiprocessors.clear();
+        batch
+            .multiprocessors
+            .extend(receipts.iter().map(|receipt| receipt[1].load(Relaxed) as u32));
+        batch.samples.clear();
+        let samples = &samples[..self.blocks * calls as usize * threads as usize];
+        batch
+            .samples
+            .extend(samples.iter().map(|word| word.load(Relaxed).saturating_sub(overhead)));
+        batch.elapsed_cycles = receipts[0][2].load(Relaxed);
+        let ticks = receipts[0][3].load(Relaxed);
+        batch.elapsed_seconds = ticks as f64 / self.program.device.info().steady_clock_hz as f64;
+        Ok(())
+    }
+}

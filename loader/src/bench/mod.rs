@@ -1,0 +1,96 @@
+//! Measuring an image's benchmarks: asking the harness for samples and deciding when
+//! there are enough, or reading a stock image's table.
+
+mod harness;
+mod recorder;
+mod sampler;
+mod stock;
+
+use std::io;
+use std::sync::Arc;
+
+use regex::Regex;
+
+pub use harness::{Batch, Benchmark, HarnessError};
+pub use sampler::{Source, sample};
+pub use stock::{Echo, TableReader};
+
+use self::harness::Harness;
+use crate::device::Device;
+use crate::image::Image;
+use crate::program::{self, Options, Outcome};
+use crate::results::{Row, Stopping};
+use crate::rpc::Surroundings;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Built with GpuLoader.cmake.
+    Harness,
+    /// Built with upstream's harness, which prints a table.
+    Stock,
+}
+
+impl Kind {
+    /// `None` for a program that is not a benchmark.
+    pub fn of(image: &Image) -> Option<Self> {
+        if image.kernels.iter().any(|kernel| kernel.name.starts_with(harness::KERNEL_PREFIX)) {
+            return Some(Self::Harness);
+        }
+        memchr::memmem::find(image.bytes(), stock::SUITE_HEADING.as_bytes()).map(|_| Self::Stock)
+    }
+}
+
+#[derive(Clone)]
+pub struct Plan {
+    pub filter: Option<Regex>,
+    /// `None` only lists the benchmarks.
+    pub stopping: Option<Stopping>,
+}
+
+impl Plan {
+    /// The filter may match the name, or `Suite.Name`.
+    pub fn selects(&self, suite: &str, name: &str) -> bool {
+        let matches =
+            |filter: &Regex| filter.is_match(name) || filter.is_match(&format!("{suite}.{name}"));
+        self.filter.as_ref().is_none_or(matches)
+    }
+}
+
+/// Follows a measurement as it happens.
+pub trait Observer {
+    fn selected(&mut self, benchmarks: &[Benchmark]);
+    fn started(&mut self, benchmark: &Benchmark);
+    /// Called for every batch that counts, which leaves out warming up.
+    fn sampled(&mut self, benchmark: &Benchmark, batch: &Batch) -> io::Result<()>;
+    fn finished(&mut self, row: Row);
+}
+
+/// Measures an image of [`Kind::Harness`], one benchmark at a time, on `options.grid`.
+pub fn measure(
+    device: &Arc<dyn Device>,
+    image: &Image,
+    options: &Options,
+    surroundings: Surroundings,
+    plan: &Plan,
+    observer: &mut dyn Observer,
+) -> Outcome {
+    program::drive(device, image, options, surroundings, |program| {
+        Harness::check(program, options.grid)?;
+        program.within_main(|program| {
+            let mut harness = Harness::new(program, options.grid)?;
+            let mut benchmarks = harness.list()?;
+            benchmarks.retain(|benchmark| plan.selects(&benchmark.suite, &benchmark.name));
+            observer.selected(&benchmarks);
+            let Some(stopping) = &plan.stopping else { return Ok(0) };
+            for benchmark in &benchmarks {
+                observer.started(benchmark);
+                let row = sample(&mut harness, benchmark, stopping, |batch| {
+                    observer.sampled(benchmark, batch)
+                })?;
+                observer.finished(row);
+            }
+            harness.stop()?;
+            Ok(0)
+        })
+    })
+}

@@ -1,0 +1,155 @@
+//! What the process brings to each run: its streams, environment and open devices.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use gpu_loader::device::{self, Device, Grid, Selector};
+use gpu_loader::image::{Image, ImageError, MAX_IMAGE_BYTES};
+use gpu_loader::program::Options;
+use gpu_loader::rpc::{Streams, Surroundings};
+
+use super::arguments::{self, LaunchOptions};
+use super::ending::Failure;
+use super::signals;
+
+pub type Environment = Vec<(OsString, OsString)>;
+
+/// Returns the environment as the user gave it, which is what programs get, and adjusts
+/// the process's own for the driver. No other thread may have started.
+pub fn take_environment() -> Environment {
+    let given: Environment = std::env::vars_os().collect();
+    let is_unset_option = |(name, value): &&(OsString, OsString)| {
+        value.is_empty() && name.as_encoded_bytes().starts_with(b"GPU_LOADER_")
+    };
+    // SAFETY: the process has one thread.
+    unsafe {
+        given.iter().filter(is_unset_option).for_each(|(name, _)| std::env::remove_var(name));
+        // Each of the driver's eight default work queues adds to its start-up and exit.
+        if std::env::var_os("CUDA_DEVICE_MAX_CONNECTIONS").is_none() {
+            std::env::set_var("CUDA_DEVICE_MAX_CONNECTIONS", "1");
+        }
+    }
+    given
+}
+
+pub struct Session {
+    pub environment: Environment,
+    pub streams: Streams,
+    devices: Vec<Arc<dyn Device>>,
+    interrupt: Option<Arc<AtomicBool>>,
+    lock: Option<File>,
+}
+
+impl Session {
+    pub fn new(environment: Environment) -> Result<Self, Failure> {
+        let own = |stream: &dyn AsFd| {
+            stream.as_fd().try_clone_to_owned().map(File::from).map_err(Failure::new)
+        };
+        let streams = Streams {
+            stdin: own(&io::stdin())?,
+            stdout: own(&io::stdout())?,
+            stderr: own(&io::stderr())?,
+        };
+        Ok(Self { environment, streams, devices: Vec::new(), interrupt: None, lock: None })
+    }
+
+    pub fn read_image(&self, path: &Path) -> Result<Image, Failure> {
+        let read = || {
+            let file = if path == "-" { self.streams.stdin.try_clone() } else { File::open(path) }?;
+            if file.metadata()?.len() > MAX_IMAGE_BYTES {
+                Err(ImageError::TooLarge)
+            } else {
+                Image::read(file)
+            }
+        };
+        read().map_err(|error| Failure::about(path, error))
+    }
+
+    /// Gets ready to run an image on a grid.
+    pub fn prepare(
+        &mut self,
+        launch: &LaunchOptions,
+        image: &Image,
+        arguments: Vec<OsString>,
+        grid: Grid,
+    ) -> Result<(Arc<dyn Device>, Options), Failure> {
+        let path = Path::new(&arguments[0]);
+        grid.check_not_empty().map_err(|error| Failure::about(path, error))?;
+        let stack_bytes = launch
+            .stack_size
+            .map_or_else(|| self.size("LIBOMPTARGET_STACK_SIZE"), |size| Ok(Some(size)))?;
+        let heap_bytes = self.size("LIBOMPTARGET_HEAP_SIZE")?;
+        if launch.no_parallelism && self.lock.is_none() {
+            let lock = lock_own_folder()
+                .map_err(|error| Failure::new(format!("--no-parallelism: {error}")))?;
+            self.lock = Some(lock);
+        }
+        let device =
+            self.device(launch.device, image).map_err(|error| Failure::of_device(path, &error))?;
+        // Until now nothing could be lost, so signals were left to end the process.
+        let interrupt =
+            self.interrupt.take().map_or_else(signals::catch, Ok).map_err(Failure::new)?;
+        let options = Options {
+            grid,
+            arguments,
+            timeout: launch.timeout.filter(|timeout| !timeout.is_zero()),
+            stack_bytes,
+            heap_bytes,
+            print_resource_usage: launch.print_resource_usage,
+            interrupt: Arc::clone(self.interrupt.insert(interrupt)),
+        };
+        Ok((device, options))
+    }
+
+    fn device(
+        &mut self,
+        selector: Selector,
+        image: &Image,
+    ) -> Result<Arc<dyn Device>, device::DeviceError> {
+        if let Some(open) = self.devices.iter().find(|device| device.accepts(&image.target)) {
+            return Ok(Arc::clone(open));
+        }
+        let device = device::open(selector, &image.target)?;
+        self.devices.push(Arc::clone(&device));
+        Ok(device)
+    }
+
+    fn size<T: TryFrom<u64>>(&self, variable: &str) -> Result<Option<T>, Failure> {
+        let given =
+            self.environment.iter().find(|(name, value)| name == variable && !value.is_empty());
+        let parse = |(_, value): &(_, OsString)| {
+            arguments::bytes(&value.to_string_lossy())
+                .map_err(|why| Failure::new(format!("{variable}={}: {why}", value.display())))
+        };
+        given.map(parse).transpose()
+    }
+
+    pub fn surroundings(&self) -> Result<Surroundings, Failure> {
+        Ok(Surroundings {
+            streams: self.streams.try_clone().map_err(Failure::new)?,
+            stdout_reader: None,
+            directory: ".".into(),
+            environment: self.environment.clone(),
+        })
+    }
+
+    /// Writes to stdout, keeping colour codes only for a terminal.
+    pub fn print(&self, text: &str) -> Result<(), Failure> {
+        let stdout = self.streams.stdout.try_clone().map_err(Failure::new)?;
+        anstream::AutoStream::auto(stdout).write_all(text.as_bytes()).map_err(Failure::of_stdout)
+    }
+}
+
+/// The same lock as LLVM 20's loader takes.
+fn lock_own_folder() -> io::Result<File> {
+    let mut path = std::env::current_exe()?;
+    path.pop();
+    let folder = File::open(path)?;
+    folder.lock()?;
+    Ok(folder)
+}

@@ -1,0 +1,161 @@
+//! NVIDIA GPUs, through the CUDA driver.
+
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
+
+use gpu_cuda::{Attribute, Context, DeviceMemory, FunctionAttribute, HostMemory, Limit, Status};
+
+use super::{
+    Device, DeviceError, DeviceInfo, GridLimits, Launch, Memory, Module, Resources, SharedMemory,
+    Unit,
+};
+use crate::image::{Image, Kernel, Target, Vendor};
+
+impl From<gpu_cuda::Error> for DeviceError {
+    fn from(error: gpu_cuda::Error) -> Self {
+        match error.status() {
+            Some(Status::NO_DEVICE) => Self::NoDevice("NVIDIA"),
+            Some(Status::OUT_OF_MEMORY) => Self::OutOfMemory(error.to_string()),
+            // From 700 the statuses are a kernel's own doing, but for a launch that does not fit.
+            Some(Status(700 | 702..=799)) => Self::Fault(error.to_string()),
+            _ => Self::Driver(error.to_string()),
+        }
+    }
+}
+
+pub fn devices() -> Result<Vec<Arc<dyn Device>>, DeviceError> {
+    let driver = gpu_cuda::Driver::open().map_err(|error| match error.status() {
+        Some(Status::NO_DEVICE) => error.into(),
+        Some(_) => DeviceError::NoDriver(format!("the NVIDIA driver would not start: {error}")),
+        None => DeviceError::NoDriver(error.to_string()),
+    })?;
+    let (major, minor) = driver.version()?;
+    let description = match std::fs::read_to_string("/sys/module/nvidia/version") {
+        Ok(release) => format!("{}, CUDA {major}.{minor}", release.trim()),
+        Err(_) => format!("CUDA {major}.{minor}"),
+    };
+    let describe = |device| Ok(Arc::new(Gpu::new(device, description.clone())?) as _);
+    driver.devices()?.into_iter().map(describe).collect()
+}
+
+struct Gpu {
+    device: gpu_cuda::Device,
+    info: DeviceInfo,
+    capability: u32,
+    /// Made on first use, since it takes as long as all the rest of a short run.
+    context: OnceLock<Arc<Context>>,
+}
+
+impl Gpu {
+    fn new(device: gpu_cuda::Device, driver: String) -> Result<Self, DeviceError> {
+        use Attribute::*;
+        let get = |attribute| device.attribute(attribute);
+        let capability = get(ComputeCapabilityMajor)? * 10 + get(ComputeCapabilityMinor)?;
+        let info = DeviceInfo {
+            name: device.name()?,
+            architecture: format!("sm_{capability}"),
+            driver,
+            multiprocessors: get(MultiprocessorCount)?,
+            limits: GridLimits {
+                threads_per_block: get(MaxThreadsPerBlock)?,
+                threads: [get(MaxBlockDimX)?, get(MaxBlockDimY)?, get(MaxBlockDimZ)?],
+                blocks: [get(MaxGridDimX)?, get(MaxGridDimY)?, get(MaxGridDimZ)?],
+                threads_per_axis: u64::MAX,
+            },
+            unit: Unit::Cycles,
+            steady_clock_hz: 1_000_000_000,
+        };
+        Ok(Self { device, info, capability, context: OnceLock::new() })
+    }
+
+    fn context(&self) -> Result<&Arc<Context>, DeviceError> {
+        if let Some(context) = self.context.get() {
+            return Ok(context);
+        }
+        let context = Context::new(&self.device)?;
+        Ok(self.context.get_or_init(|| context))
+    }
+}
+
+impl Device for Gpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    /// A cubin runs on its own major revision, from its own minor revision up.
+    fn accepts(&self, target: &Target) -> bool {
+        let built_for = target.architecture.strip_prefix("sm_").and_then(|n| n.parse::<u32>().ok());
+        target.vendor == Vendor::Nvidia
+            && built_for.is_some_and(|sm| sm / 10 == self.capability / 10 && sm <= self.capability)
+    }
+
+    fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError> {
+        let context = self.context()?;
+        // The driver raises this by itself for a kernel that declares more.
+        context.set_limit(Limit::StackSize, resources.stack_bytes as usize).map_err(|error| {
+            let bytes = resources.stack_bytes;
+            DeviceError::Driver(format!("a stack of {bytes} bytes a thread was refused: {error}"))
+        })?;
+        if let Some(bytes) = resources.heap_bytes {
+            context.set_limit(Limit::MallocHeapSize, bytes as usize).map_err(|error| {
+                DeviceError::Driver(format!("a heap of {bytes} bytes was refused: {error}"))
+            })?;
+        }
+        // SAFETY: an Image has had its bounds checked.
+        Ok(Box::new(unsafe { gpu_cuda::Module::load(context, image.bytes()) }?))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        Ok(Box::new(DeviceMemory::new(self.context()?, bytes)?))
+    }
+
+    fn allocate_for_kernel(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        Ok(Box::new(DeviceMemory::beside_kernel(self.context()?, bytes)?))
+    }
+
+    fn share(&self, bytes: usize) -> Result<Box<dyn SharedMemory>, DeviceError> {
+        Ok(Box::new(HostMemory::new(self.context()?, bytes)?))
+    }
+
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError> {
+        Ok(self.context()?.write(address, bytes)?)
+    }
+
+    fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), DeviceError> {
+        Ok(self.context()?.read(address, bytes)?)
+    }
+}
+
+impl Module for gpu_cuda::Module {
+    fn symbol(&self, name: &str) -> Result<u64, DeviceError> {
+        Ok(self.global(name)?)
+    }
+
+    fn max_threads(&self, kernel: &Kernel) -> Result<u32, DeviceError> {
+        Ok(self.function(&kernel.name)?.attribute(FunctionAttribute::MaxThreadsPerBlock)?)
+    }
+
+    /// CUDA cannot stop a kernel, short of ending the process.
+    fn run(&self, launch: &Launch, _cancel: &AtomicBool) -> Result<(), DeviceError> {
+        let Launch { kernel, grid, shared_bytes, arguments } = launch;
+        Ok(self.function(&kernel.name)?.run(grid.blocks, grid.threads, *shared_bytes, arguments)?)
+    }
+}
+
+impl Memory for DeviceMemory {
+    fn address(&self) -> u64 {
+        self.address()
+    }
+}
+
+impl Memory for HostMemory {
+    fn address(&self) -> u64 {
+        self.address()
+    }
+}
+
+impl SharedMemory for HostMemory {
+    fn words(&self) -> &[AtomicU64] {
+        self.words()
+    }
+}

@@ -1,0 +1,119 @@
+//! One small contract for every kind of GPU, and an adapter for each.
+//!
+//! A back end allocates, copies, loads, finds a symbol, and runs a kernel. It knows
+//! nothing of libc, RPC or LLVM's releases.
+
+mod cuda;
+mod grid;
+mod select;
+
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+pub use grid::{Grid, GridError, GridLimits};
+pub use select::{Selector, open};
+
+use crate::image::{Image, Kernel, Target};
+
+#[derive(Debug, thiserror::Error)]
+pub enum DeviceError {
+    /// The driver or runtime is missing or would not start.
+    #[error("{0}")]
+    NoDriver(String),
+    #[error("there is no {0} GPU")]
+    NoDevice(&'static str),
+    #[error("there is no device {wanted}; this machine has {count}, numbered from 0")]
+    NoSuchDevice { wanted: usize, count: usize },
+    #[error("the image is built for {image}, which cannot run on {devices}")]
+    WrongArchitecture { image: String, devices: String },
+    #[error("the device is out of memory: {0}")]
+    OutOfMemory(String),
+    /// A kernel went wrong. The device may be unusable for the rest of the process.
+    #[error("{0}")]
+    Fault(String),
+    #[error("{0}")]
+    Driver(String),
+}
+
+/// What a device's cycle counter counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    Cycles,
+    Instructions,
+}
+
+impl Unit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cycles => "cycles",
+            Self::Instructions => "instructions",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    pub name: String,
+    pub architecture: String,
+    pub driver: String,
+    /// SMs or compute units. A grid of this many blocks is all resident at once.
+    pub multiprocessors: u32,
+    pub limits: GridLimits,
+    pub unit: Unit,
+    /// The rate of the clock behind `__builtin_readsteadycounter`.
+    pub steady_clock_hz: u64,
+}
+
+/// What a program asks of the device, beyond what its image says.
+#[derive(Clone, Copy, Debug)]
+pub struct Resources {
+    /// For each thread of a kernel whose stack is open-ended.
+    pub stack_bytes: u32,
+    /// The size of the driver's own device heap, where it has one.
+    pub heap_bytes: Option<u64>,
+}
+
+pub struct Launch {
+    pub kernel: Kernel,
+    pub grid: Grid,
+    /// Beyond the kernel's own.
+    pub shared_bytes: u32,
+    /// `kernel.argument_bytes` long. The back end fills in any hidden arguments.
+    pub arguments: Vec<u8>,
+}
+
+pub trait Device: Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+    /// Whether code for this target can run here.
+    fn accepts(&self, target: &Target) -> bool;
+    fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError>;
+    /// Device memory. No kernel may be running when it is made or dropped.
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError>;
+    /// Device memory for a running kernel's `malloc`. On AMD it is aligned to 2 MiB.
+    fn allocate_for_kernel(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError>;
+    /// Zeroed host memory, aligned to 64 bytes, that a running kernel sees coherently.
+    fn share(&self, bytes: usize) -> Result<Box<dyn SharedMemory>, DeviceError>;
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError>;
+    fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), DeviceError>;
+}
+
+/// A loaded image, unloaded on drop.
+pub trait Module: Send + Sync {
+    /// The device address of a variable.
+    fn symbol(&self, name: &str) -> Result<u64, DeviceError>;
+    /// The largest block that this kernel's resources allow.
+    fn max_threads(&self, kernel: &Kernel) -> Result<u32, DeviceError>;
+    /// Runs a kernel to its end. Once `cancel` is set nobody waits for the result,
+    /// and a back end that can stop a kernel does, and returns `Ok`.
+    fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError>;
+}
+
+/// A block that the device can address, freed on drop.
+pub trait Memory: Send + Sync {
+    fn address(&self) -> u64;
+}
+
+pub trait SharedMemory: Memory {
+    /// The device may change any of these at any time.
+    fn words(&self) -> &[AtomicU64];
+}

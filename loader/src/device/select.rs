@@ -1,0 +1,46 @@
+//! Choosing the device that an image runs on.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::{Device, DeviceError, cuda};
+use crate::image::{Target, Vendor};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Selector {
+    /// The first GPU that can run the image.
+    #[default]
+    Auto,
+    /// By its number among the GPUs of the image's vendor.
+    Index(usize),
+}
+
+impl FromStr for Selector {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            _ => text.parse().map(Self::Index).map_err(|_| "expected auto or a device's number"),
+        }
+    }
+}
+
+pub fn open(selector: Selector, target: &Target) -> Result<Arc<dyn Device>, DeviceError> {
+    let mut devices = match target.vendor {
+        Vendor::Nvidia => cuda::devices()?,
+        Vendor::Amd => {
+            return Err(DeviceError::NoDriver("this gpu-loader cannot drive AMD GPUs".into()));
+        }
+    };
+    if let Selector::Index(wanted) = selector {
+        let count = devices.len();
+        let device = devices.get(wanted).ok_or(DeviceError::NoSuchDevice { wanted, count })?;
+        devices = vec![device.clone()];
+    }
+    devices.iter().find(|device| device.accepts(target)).cloned().ok_or_else(|| {
+        let infos = devices.iter().map(|device| device.info());
+        let names: Vec<_> = infos.map(|d| format!("{} ({})", d.name, d.architecture)).collect();
+        DeviceError::WrongArchitecture { image: target.to_string(), devices: names.join(" or ") }
+    })
+}

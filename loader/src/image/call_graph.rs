@@ -1,0 +1,72 @@
+//! A cubin's `.nv.callgraph`. nvlink gives no stack size to a kernel that might
+//! recurse, which is any that runs constructors or destructors.
+
+use std::collections::HashMap;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Node {
+    Function(u32),
+    /// Stands between an indirect call and every function that it could reach.
+    Prototype(u32),
+}
+
+pub struct CallGraph {
+    callees: HashMap<Node, Vec<Node>>,
+    depths: HashMap<Node, u32>,
+}
+
+impl CallGraph {
+    /// The section is pairs, in groups that each start with `(0, -kind)`.
+    pub fn parse(words: &[u32]) -> Self {
+        let mut callees = HashMap::<_, Vec<_>>::new();
+        let mut kind = 0;
+        for &[function, other] in words.as_chunks().0 {
+            let (from, to) = match (function, kind) {
+                (0, _) => {
+                    kind = other.wrapping_neg();
+                    continue;
+                }
+                (_, 1) => (Node::Function(function), Node::Function(other)),
+                (_, 2) => (Node::Prototype(other), Node::Function(function)),
+                (_, 3) => (Node::Function(function), Node::Prototype(other)),
+                _ => continue,
+            };
+            callees.entry(from).or_default().push(to);
+        }
+        Self { callees, depths: HashMap::new() }
+    }
+
+    /// The most stack that a chain of calls from `kernel` takes, not going round any cycle.
+    pub fn deepest_stack(&mut self, kernel: u32, frame: impl Fn(u32) -> u32) -> u32 {
+        let root = Node::Function(kernel);
+        // An explicit stack, since the image decides how deep this goes.
+        let mut pending = vec![(root, false)];
+        while let Some((node, callees_done)) = pending.pop() {
+            let callees = self.callees.get(&node).map_or(&[][..], Vec::as_slice);
+            if callees_done {
+                let below = callees.iter().map(|callee| self.depths[callee]).max().unwrap_or(0);
+                let own = if let Node::Function(function) = node { frame(function) } else { 0 };
+                self.depths.insert(node, below.saturating_add(own));
+            } else if !self.depths.contains_key(&node) {
+                self.depths.insert(node, 0);
+                pending.push((node, true));
+                pending.extend(callees.iter().map(|&callee| (callee, false)));
+            }
+        }
+        self.depths[&root]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn follows_indirect_calls_and_stops_at_cycles() {
+        let kind = |n: u32| n.wrapping_neg();
+        // 1 calls 2 and prototype 9; 3 and 4 have that prototype; 4 calls 2 and itself.
+        let words = [0, kind(1), 1, 2, 4, 2, 4, 4, 0, kind(2), 3, 9, 4, 9, 0, kind(3), 1, 9];
+        let frames = [0, 1, 20, 300, 4000];
+        assert_eq!(CallGraph::parse(&words).deepest_stack(1, |f| frames[f as usize]), 4021);
+    }
+}

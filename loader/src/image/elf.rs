@@ -1,0 +1,95 @@
+//! The ELF container: what kind of file this is, and whether it is whole.
+
+use std::ffi::CStr;
+
+use object::read::elf::{ElfFile64, ElfSymbol64, FileHeader, ProgramHeader, SectionHeader};
+use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, elf};
+
+use super::{ImageError, Vendor};
+
+pub type File<'data> = ElfFile64<'data, LE>;
+pub type Symbol<'data, 'file> = ElfSymbol64<'data, 'file, LE>;
+
+pub const HEADER_BYTES: u64 = 64;
+
+const MACHINE_CUDA: u16 = 190;
+const MACHINE_AMDGPU: u16 = 224;
+
+/// Decides from the first [`HEADER_BYTES`] whose GPU a file is for.
+pub fn identify(bytes: &[u8]) -> Result<Vendor, ImageError> {
+    let refuse = |what: &str| Err(ImageError::NotAnImage(what.into()));
+    match bytes {
+        [] => return Err(ImageError::Empty),
+        [0x7f, b'E', b'L', b'F', ..] => {}
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
+            return refuse("LLVM bitcode");
+        }
+        [0x50, 0xed, 0x55, 0xba, ..] => return refuse("a CUDA fat binary"),
+        _ if bytes.starts_with(b"!<arch>") => return refuse("a static library"),
+        _ => return refuse("some other kind of file (it has no ELF header)"),
+    }
+    if (bytes.len() as u64) < HEADER_BYTES {
+        return Err(ImageError::Truncated("the ELF header"));
+    }
+    let half = |at: usize| u16::from_le_bytes([bytes[at], bytes[at + 1]]);
+    let (kind, machine) = (half(16), half(18));
+    let vendor = match machine {
+        MACHINE_CUDA => Vendor::Nvidia,
+        MACHINE_AMDGPU => Vendor::Amd,
+        62 => return refuse("a host (x86-64) file"),
+        183 => return refuse("a host (AArch64) file"),
+        _ => return refuse(&format!("an ELF file for machine {machine}")),
+    };
+    match kind {
+        2 | 3 => Ok(vendor),
+        _ => refuse("an object file"),
+    }
+}
+
+/// Both drivers trust an image's offsets, and crash on one that points outside it.
+pub fn open(bytes: &[u8]) -> Result<File<'_>, ImageError> {
+    let inside = |what, offset: u64, size: u64| match offset.checked_add(size) {
+        Some(end) if end <= bytes.len() as u64 => Ok(()),
+        _ => Err(ImageError::Truncated(what)),
+    };
+    let header = elf::FileHeader64::<LE>::parse(bytes)?;
+    let table = |count: u16, entry: u16| u64::from(count) * u64::from(entry);
+    let sections = table(header.e_shnum(LE), header.e_shentsize(LE));
+    inside("the section table", header.e_shoff(LE), sections)?;
+    let segments = table(header.e_phnum(LE), header.e_phentsize(LE));
+    inside("the segment table", header.e_phoff(LE), segments)?;
+    for section in header.section_headers(LE, bytes)? {
+        if let Some((offset, size)) = section.file_range(LE) {
+            inside("a section", offset, size)?;
+        }
+    }
+    for segment in header.program_headers(LE, bytes)? {
+        inside("a segment", segment.p_offset(LE), segment.p_filesz(LE))?;
+    }
+    Ok(File::parse(bytes)?)
+}
+
+/// The named symbols that the file defines. A stripped AMD image has only dynamic ones.
+pub fn definitions<'data, 'file>(
+    file: &'file File<'data>,
+) -> impl Iterator<Item = (&'data str, Symbol<'data, 'file>)> {
+    let stripped = file.symbols().next().is_none();
+    let symbols = if stripped { file.dynamic_symbols() } else { file.symbols() };
+    symbols.filter(|symbol| !symbol.is_undefined()).filter_map(|s| Some((s.name().ok()?, s)))
+}
+
+pub fn definition<'data, 'file>(
+    file: &'file File<'data>,
+    wanted: &str,
+) -> Option<Symbol<'data, 'file>> {
+    definitions(file).find_map(|(name, symbol)| (name == wanted).then_some(symbol))
+}
+
+/// The initial value of a `char[]` variable.
+pub fn string_variable(file: &File, name: &str) -> Option<String> {
+    let symbol = definition(file, name)?;
+    let section = file.section_by_index(symbol.section_index()?).ok()?;
+    // An empty string is all zeros, and so has no bytes in the file.
+    let bytes = section.data_range(symbol.address(), symbol.size()).ok()?.unwrap_or(&[0]);
+    Some(CStr::from_bytes_until_nul(bytes).ok()?.to_string_lossy().into())
+}

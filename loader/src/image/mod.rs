@@ -1,0 +1,148 @@
+//! From bytes to a checked GPU executable and its ABI. No GPU is needed.
+
+mod abi;
+mod call_graph;
+mod code_object;
+mod cubin;
+mod elf;
+
+use std::fmt;
+use std::io::{self, Read};
+
+pub use abi::{Abi, Callbacks, RpcAbi};
+
+/// The largest image that is read. libc's largest is below 20 MiB.
+pub const MAX_IMAGE_BYTES: u64 = 1 << 30;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ImageError {
+    #[error(transparent)]
+    Read(#[from] io::Error),
+    #[error("the file is empty")]
+    Empty,
+    #[error("the file is larger than the limit of {} MiB", MAX_IMAGE_BYTES >> 20)]
+    TooLarge,
+    #[error("this is {0}, not a linked GPU executable")]
+    NotAnImage(String),
+    #[error("the file is truncated: {0} lies past its end")]
+    Truncated(&'static str),
+    #[error("the file is damaged: {0}")]
+    Damaged(String),
+    #[error("the image has no kernel named {0}")]
+    NoKernel(String),
+    #[error("unknown RPC layout: {symbol} has {bytes} bytes, which fits none of LLVM 19 to 23")]
+    UnknownRpcLayout { symbol: String, bytes: u64 },
+    #[error("unknown start-up ABI: {kernel} takes {found} arguments, unlike LLVM 19 to 23")]
+    UnknownSignature { kernel: String, found: usize },
+}
+
+impl From<object::Error> for ImageError {
+    fn from(error: object::Error) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vendor {
+    Nvidia,
+    Amd,
+}
+
+/// What an image was compiled for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub vendor: Vendor,
+    /// Such as `sm_90`, `gfx942` or `gfx90a:xnack-`.
+    pub architecture: String,
+    /// Threads in a wave.
+    pub lanes: u32,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.architecture)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub offset: u32,
+    pub bytes: u32,
+    /// For an argument that AMD's ABI adds, its name, such as `hidden_block_count_x`.
+    pub hidden: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stack {
+    /// Each thread's need, leaving out recursion.
+    pub bytes: u32,
+    /// Whether the kernel may need more, through recursion or calls that the
+    /// toolchain could not follow.
+    pub open_ended: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub name: String,
+    /// In order of offset.
+    pub parameters: Vec<Parameter>,
+    /// The size of the whole argument block, hidden arguments included.
+    pub argument_bytes: u32,
+    /// For each thread; on AMD, the vector registers.
+    pub registers: u32,
+    pub stack: Stack,
+    pub shared_bytes: u32,
+    /// The largest block that the compiler allowed for, if it set a bound.
+    pub max_threads: Option<u32>,
+}
+
+impl Kernel {
+    pub fn explicit_parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|parameter| parameter.hidden.is_none())
+    }
+}
+
+/// A GPU executable whose tables, sections and segments all lie inside its bytes.
+pub struct Image {
+    bytes: Vec<u8>,
+    pub target: Target,
+    pub kernels: Vec<Kernel>,
+    pub abi: Abi,
+    /// The `LOADER_ARGS` that GpuLoader.cmake kept in a benchmark.
+    pub loader_args: Option<String>,
+}
+
+impl Image {
+    /// Reads an image, giving up early on anything that does not start like one.
+    pub fn read(mut source: impl Read) -> Result<Self, ImageError> {
+        let mut bytes = Vec::new();
+        source.by_ref().take(elf::HEADER_BYTES).read_to_end(&mut bytes)?;
+        elf::identify(&bytes)?;
+        source.take(MAX_IMAGE_BYTES).read_to_end(&mut bytes)?;
+        Self::parse(bytes)
+    }
+
+    pub fn parse(bytes: Vec<u8>) -> Result<Self, ImageError> {
+        if bytes.len() as u64 > MAX_IMAGE_BYTES {
+            return Err(ImageError::TooLarge);
+        }
+        let vendor = elf::identify(&bytes)?;
+        let file = elf::open(&bytes)?;
+        let (target, kernels) = match vendor {
+            Vendor::Nvidia => cubin::describe(&file)?,
+            Vendor::Amd => code_object::describe(&file)?,
+        };
+        let abi = Abi::of(&file, vendor, &kernels)?;
+        let loader_args = elf::string_variable(&file, "__gpu_loader_args");
+        Ok(Self { bytes, target, kernels, abi, loader_args })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<&Kernel, ImageError> {
+        let found = self.kernels.iter().find(|kernel| kernel.name == name);
+        found.ok_or_else(|| ImageError::NoKernel(name.into()))
+    }
+}

@@ -1,0 +1,183 @@
+//! What must be on the device before a program's first kernel.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
+
+use super::Options;
+use crate::device::{Device, DeviceError, Memory, Module, Resources};
+use crate::image::{Callbacks, Image, RpcAbi, Vendor};
+use crate::rpc::{Layout, Server, Surroundings};
+
+/// Each thread's stack: what the image shows that it needs, and room for what it cannot show.
+pub fn stack_bytes(image: &Image, asked: Option<u32>) -> u32 {
+    let open_ended = image.kernels.iter().filter(|kernel| kernel.stack.open_ended);
+    let declared = open_ended.map(|kernel| kernel.stack.bytes).max().unwrap_or(0);
+    // Upstream's whole allowance.
+    let room = match image.target.vendor {
+        Vendor::Nvidia => 3 << 10,
+        Vendor::Amd => 16 << 10,
+    };
+    asked.map_or(declared.saturating_add(room), |asked| asked.max(declared))
+}
+
+pub struct Loaded {
+    pub server: Arc<Server>,
+    pub module: Arc<dyn Module>,
+    /// argc, argv and envp.
+    pub main_arguments: [u64; 3],
+    pub kept: Vec<Arc<dyn Memory>>,
+    /// The status that threads OR into, then the tables, then the strings.
+    data: Box<dyn Memory>,
+}
+
+impl Loaded {
+    pub fn new(
+        device: &Arc<dyn Device>,
+        image: &Image,
+        options: &Options,
+        stack_bytes: u32,
+        surroundings: Surroundings,
+    ) -> Result<Self, DeviceError> {
+        let resources = Resources { stack_bytes, heap_bytes: options.heap_bytes };
+        let module: Arc<dyn Module> = device.load(image, resources)?.into();
+        let variables = Variables { device: &**device, module: &*module };
+        let abi = &image.abi;
+
+        let environment: Vec<_> = (surroundings.environment.iter())
+            .map(|(name, value)| [name.as_os_str(), value].join("=".as_ref()))
+            .collect();
+        let mut block = Block::default();
+        block.table([0]);
+        let constructors = block.table(variables.entries(&abi.constructors)?);
+        let destructors = block.table(variables.entries(&abi.destructors)?);
+        let argv = block.string_array(&options.arguments);
+        let envp = block.string_array(&environment);
+        let data = device.allocate(block.bytes.len())?;
+        let base = data.address();
+        device.write(base, &block.placed_at(base))?;
+
+        for (callbacks, table) in
+            [(&abi.constructors, constructors), (&abi.destructors, destructors)]
+        {
+            for (name, offset) in callbacks.bounds.iter().flatten().zip(table) {
+                variables.set(name, base + offset)?;
+            }
+        }
+        if let Some(name) = abi.clock_rate_symbol {
+            variables.set(name, device.info().steady_clock_hz)?;
+        }
+
+        // An image with no client still gets the smallest server, which holds its streams.
+        let (rpc, threads) =
+            abi.rpc.map_or((RpcAbi::LLVM_20, 1), |rpc| (rpc, options.grid.thread_count()));
+        let layout = Layout::new(rpc, image.target.lanes, threads);
+        let buffer = device.share(layout.bytes())?;
+        if abi.rpc.is_some() {
+            let client =
+                if rpc.indirect { variables.get(rpc.symbol) } else { module.symbol(rpc.symbol) };
+            device.write(client?, &layout.client(buffer.address()))?;
+        }
+        let owner = Arc::clone(device);
+        let heap = Box::new(move |bytes| owner.allocate_for_kernel(bytes).ok());
+        Ok(Self {
+            server: Arc::new(Server::new(buffer, layout, surroundings, heap)),
+            module,
+            main_arguments: [options.arguments.len() as u64, base + argv, base + envp],
+            kept: Vec::new(),
+            data,
+        })
+    }
+
+    pub fn status_address(&self) -> u64 {
+        self.data.address()
+    }
+}
+
+/// A loaded module's 8-byte variables.
+struct Variables<'a> {
+    device: &'a dyn Device,
+    module: &'a dyn Module,
+}
+
+impl Variables<'_> {
+    fn get(&self, name: &str) -> Result<u64, DeviceError> {
+        let mut bytes = [0; 8];
+        self.device.read(self.module.symbol(name)?, &mut bytes)?;
+        Ok(u64::from_le_bytes(bytes))
+    }
+
+    fn set(&self, name: &str, value: u64) -> Result<(), DeviceError> {
+        self.device.write(self.module.symbol(name)?, &value.to_le_bytes())
+    }
+
+    fn entries(&self, callbacks: &Callbacks) -> Result<Vec<u64>, DeviceError> {
+        callbacks.entries.iter().map(|name| self.get(name)).collect()
+    }
+}
+
+/// Data for the device, built before its address is known.
+#[derive(Default)]
+struct Block {
+    bytes: Vec<u8>,
+    /// Where each pointer goes, and the offset that it points to.
+    pointers: Vec<(usize, u64)>,
+}
+
+impl Block {
+    /// Returns the offsets of the table's start and end.
+    fn table(&mut self, words: impl IntoIterator<Item = u64>) -> [u64; 2] {
+        let start = self.bytes.len().next_multiple_of(8);
+        self.bytes.resize(start, 0);
+        self.bytes.extend(words.into_iter().flat_map(u64::to_le_bytes));
+        [start as u64, self.bytes.len() as u64]
+    }
+
+    /// Adds a null-terminated array of C strings, and returns its offset.
+    fn string_array(&mut self, strings: &[OsString]) -> u64 {
+        let [array, _] = self.table(std::iter::repeat_n(0, strings.len() + 1));
+        for (index, string) in strings.iter().enumerate() {
+            self.pointers.push((array as usize + 8 * index, self.bytes.len() as u64));
+            self.bytes.extend(string.as_bytes().iter().chain(&[0]));
+        }
+        array
+    }
+
+    fn placed_at(mut self, base: u64) -> Vec<u8> {
+        for (at, offset) in self.pointers {
+            self.bytes[at..][..8].copy_from_slice(&(base + offset).to_le_bytes());
+        }
+        self.bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::CStr;
+
+    use super::*;
+
+    #[test]
+    fn large_string_arrays_end_in_null_at_the_right_place() {
+        let arrays: [Vec<OsString>; 2] =
+            [vec!["a".into(), "".into()], (0..5000).map(|n| format!("V{n}=x").into()).collect()];
+        let mut block = Block::default();
+        let offsets = arrays.each_ref().map(|strings| block.string_array(strings));
+        let base = 0x7000_0000;
+        let bytes = block.placed_at(base);
+
+        for (strings, offset) in arrays.iter().zip(offsets) {
+            assert_eq!(offset % 8, 0);
+            let words =
+                bytes[offset as usize..].as_chunks().0.iter().map(|w| u64::from_le_bytes(*w));
+            let found: Vec<_> = words
+                .take_while(|&pointer| pointer != 0)
+                .map(|pointer| {
+                    CStr::from_bytes_until_nul(&bytes[(pointer - base) as usize..]).unwrap()
+                })
+                .map(|string| OsString::from(string.to_str().unwrap()))
+                .collect();
+            assert_eq!(&found, strings);
+        }
+    }
+}

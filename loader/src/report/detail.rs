@@ -1,0 +1,58 @@
+//! One row at length: its whole histogram, or each of its threads.
+
+use super::{columns, printable};
+use crate::device::Unit;
+use crate::results::{Row, Tally};
+
+const BINS: u64 = 32;
+const BAR_CELLS: f64 = 50.0;
+
+pub fn histogram(row: &Row, unit: Unit) -> String {
+    let Some(samples) = &row.samples else { return String::new() };
+    let (width, counts) = samples.histogram.bins(row.min, row.max, BINS);
+    let tallest = counts.iter().copied().max().unwrap_or(0).max(1) as f64;
+    let mut lines = vec![["", unit.name(), "samples", "share", ""].map(String::from).to_vec()];
+    for (bin, &count) in (0..).zip(&counts) {
+        let low = row.min + bin * width;
+        let high = low.saturating_add(width - 1).min(row.max);
+        lines.push(vec![
+            String::new(),
+            if width == 1 { low.to_string() } else { format!("{low} to {high}") },
+            count.to_string(),
+            format!("{:.2}%", 100.0 * count as f64 / row.count as f64),
+            "█".repeat((count as f64 / tallest * BAR_CELLS).ceil() as usize),
+        ]);
+    }
+    section(row, "histogram", &lines, 4)
+}
+
+pub fn per_thread(row: &Row, lanes: u32) -> String {
+    let Some(samples) = &row.samples else { return String::new() };
+    let line = |labels: &[String], tally: &Tally| {
+        let Tally { count, min, max, .. } = tally;
+        let figures =
+            [format!("{:.1}", tally.mean()), min.to_string(), max.to_string(), count.to_string()];
+        [&[String::new()], labels, &figures].concat()
+    };
+    let titles = |labels: &[&str]| -> Vec<String> {
+        [&[""], labels, &["mean", "min", "max", "samples"]]
+            .concat()
+            .into_iter()
+            .map(String::from)
+            .collect()
+    };
+
+    let mut threads = vec![titles(&["thread", "wave"])];
+    for (thread, tally) in (0u32..).zip(&samples.by_thread) {
+        threads.push(line(&[thread.to_string(), (thread / lanes.max(1)).to_string()], tally));
+    }
+    let mut multiprocessors = vec![titles(&["multiprocessor"])];
+    multiprocessors
+        .extend(samples.by_multiprocessor.iter().map(|(id, tally)| line(&[id.to_string()], tally)));
+    section(row, "by thread", &threads, usize::MAX)
+        + &section(row, "by multiprocessor", &multiprocessors, usize::MAX)
+}
+
+fn section(row: &Row, title: &str, lines: &[Vec<String>], left_from: usize) -> String {
+    format!("{}, {title}\n{}\n\n", printable(&row.name), columns(lines, left_from).join("\n"))
+}

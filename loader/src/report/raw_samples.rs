@@ -1,0 +1,37 @@
+//! Every sample as a line of CSV, written as it arrives.
+
+use std::io::{self, Write};
+
+use super::inert;
+use crate::bench::{Batch, Benchmark};
+use crate::device::Unit;
+
+pub struct RawSamples<W: Write>(csv::Writer<W>);
+
+impl<W: Write> RawSamples<W> {
+    pub const TITLES: &str =
+        "image,suite,benchmark,call,block,multiprocessor,wave,thread,value,unit\n";
+
+    /// Appends to `out`, which already has [`Self::TITLES`].
+    pub fn new(out: W) -> Self {
+        Self(csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out))
+    }
+
+    pub fn write(
+        &mut self,
+        image: &str,
+        lanes: u32,
+        unit: Unit,
+        benchmark: &Benchmark,
+        batch: &Batch,
+    ) -> io::Result<()> {
+        let names = [image, &benchmark.suite, &benchmark.name].map(inert);
+        for (block, call, samples) in batch.block_calls() {
+            let place = (batch.first_call as usize + call, block, batch.multiprocessors[block]);
+            for (thread, sample) in (0u32..).zip(samples) {
+                self.0.serialize((&names, place, thread / lanes, thread, sample, unit.name()))?;
+            }
+        }
+        self.0.flush()
+    }
+}

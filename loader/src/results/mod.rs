@@ -1,0 +1,149 @@
+//! What a measurement found, and the file that keeps it. docs/results.md describes
+//! every field.
+
+mod file;
+mod histogram;
+mod series;
+pub mod statistics;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub use file::{FormatError, Results};
+pub use histogram::{Histogram, Tally};
+pub use series::Series;
+
+use crate::device::{DeviceInfo, Unit};
+use crate::image::Image;
+
+/// One image, measured once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub loader: String,
+    pub started: String,
+    pub image: ImageRecord,
+    pub device: DeviceRecord,
+    pub unit: Unit,
+    pub settings: Settings,
+    /// Why the run ended early. The rows that it finished are kept.
+    pub error: Option<String>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ImageRecord {
+    pub path: String,
+    pub sha256: String,
+    pub target: String,
+    pub lanes: u32,
+}
+
+impl ImageRecord {
+    pub fn new(path: String, image: &Image) -> Self {
+        let sha256 =
+            Sha256::digest(image.bytes()).iter().map(|byte| format!("{byte:02x}")).collect();
+        Self { path, sha256, target: image.target.to_string(), lanes: image.target.lanes }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeviceRecord {
+    pub name: String,
+    pub architecture: String,
+    pub driver: String,
+    pub multiprocessors: u32,
+}
+
+impl From<&DeviceInfo> for DeviceRecord {
+    fn from(info: &DeviceInfo) -> Self {
+        let DeviceInfo { name, architecture, driver, multiprocessors, .. } = info.clone();
+        Self { name, architecture, driver, multiprocessors }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub threads: [u32; 3],
+    pub blocks: [u32; 3],
+    pub stack_bytes: u32,
+    pub filter: Option<String>,
+    /// `None` for a stock image, which decides for itself when to stop.
+    pub stopping: Option<Stopping>,
+}
+
+/// When a benchmark has been sampled enough.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stopping {
+    /// The widest 95% interval, either side of the mean, that counts as settled.
+    pub precision_percent: f64,
+    pub budget_seconds: f64,
+    /// Taken whatever the budget.
+    pub min_samples: u64,
+}
+
+/// One benchmark. It has either `samples` or `summary`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub suite: String,
+    pub name: String,
+    /// Those of each block that ran it.
+    pub threads: u32,
+    pub count: u64,
+    pub mean: f64,
+    pub stddev: f64,
+    pub min: u64,
+    pub max: u64,
+    pub samples: Option<Samples>,
+    pub summary: Option<Summary>,
+}
+
+impl Row {
+    /// The least value that `percent` of the samples do not exceed.
+    pub fn percentile(&self, percent: f64) -> Option<u64> {
+        Some(self.samples.as_ref()?.histogram.percentile(percent)?.max(self.min))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Samples {
+    pub sum: u128,
+    /// Half the mean's 95% interval. `None` after a single call.
+    pub margin: Option<f64>,
+    pub settled: bool,
+    pub warm_up_calls: u64,
+    /// What was taken off each sample for reading the clock, as LLVM 21 and older do.
+    pub overhead: u64,
+    /// Cycles over steady time while the row ran.
+    pub clock_mhz: Option<f64>,
+    pub series: Series,
+    pub histogram: Histogram,
+    /// By a thread's number in its block.
+    pub by_thread: Vec<Tally>,
+    pub by_multiprocessor: Vec<(u32, Tally)>,
+}
+
+/// What only a stock image's table says. Such a row has no histogram.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub table: TableLayout,
+    /// As printed.
+    pub iterations: u64,
+    pub iterations_are: Iterations,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TableLayout {
+    #[serde(rename = "llvm-19")]
+    Llvm19,
+    #[serde(rename = "llvm-20")]
+    Llvm20,
+    #[serde(rename = "llvm-22")]
+    Llvm22,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Iterations {
+    PerThread,
+    Total,
+}

@@ -1,0 +1,309 @@
+//! What the program's calls act on: its streams, files, commands and heap.
+
+mod console;
+mod stream;
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::future::poll_fn;
+use std::io::{SeekFrom, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::sync::Mutex;
+use std::task::Poll;
+
+use self::console::{Console, Output};
+use self::stream::Stream;
+use super::port::{Blobs, until_nul};
+use super::{RpcError, Stop};
+use crate::device::Memory;
+
+pub struct Streams {
+    pub stdin: File,
+    pub stdout: File,
+    pub stderr: File,
+}
+
+impl Streams {
+    pub fn try_clone(&self) -> std::io::Result<Self> {
+        let Self { stdin, stdout, stderr } = self;
+        Ok(Self {
+            stdin: stdin.try_clone()?,
+            stdout: stdout.try_clone()?,
+            stderr: stderr.try_clone()?,
+        })
+    }
+}
+
+/// What a process would inherit.
+pub struct Surroundings {
+    pub streams: Streams,
+    /// If set, the program's stdout text goes here instead.
+    pub stdout_reader: Option<Box<dyn Write + Send>>,
+    pub directory: PathBuf,
+    pub environment: Vec<(OsString, OsString)>,
+}
+
+/// Allocates device memory while a kernel runs.
+pub type Heap = Box<dyn Fn(usize) -> Option<Box<dyn Memory>> + Send + Sync>;
+
+#[derive(Clone, Copy)]
+pub enum Destination {
+    Console(Output),
+    File(u64),
+}
+
+impl Destination {
+    pub const STDOUT: Self = Self::Console(Output::Stdout);
+    pub const STDERR: Self = Self::Console(Output::Stderr);
+}
+
+/// The low two bits of a handle. The device ORs them into the address of a one-byte
+/// stub, so stdin and stdout can both arrive looking like stderr.
+const TAG: u64 = 3;
+const TAG_FILE: u64 = 0;
+const TAG_STDOUT: u64 = 2;
+
+#[derive(Default)]
+struct Files {
+    /// Handles are small multiples of 4, so that none is a device address, and are never reused.
+    last_handle: u64,
+    open: HashMap<u64, Stream>,
+}
+
+pub struct Host {
+    console: Mutex<Console>,
+    stdin: Mutex<Stream>,
+    files: Mutex<Files>,
+    directory: PathBuf,
+    environment: Vec<(OsString, OsString)>,
+    heap: Heap,
+    blocks: Mutex<HashMap<u64, Box<dyn Memory>>>,
+}
+
+impl Host {
+    pub fn new(surroundings: Surroundings, heap: Heap) -> Self {
+        let Surroundings { streams, stdout_reader, directory, environment } = surroundings;
+        Self {
+            console: Mutex::new(Console::new(streams.stdout, streams.stderr, stdout_reader)),
+            stdin: Mutex::new(Stream::input(streams.stdin, "stdin")),
+            files: Mutex::default(),
+            directory,
+            environment,
+            heap,
+            blocks: Mutex::default(),
+        }
+    }
+
+    /// Acts on the file, or stdin, that a tagged handle may mean.
+    fn with_stream<T>(&self, handle: u64, act: impl FnOnce(&mut Stream) -> T) -> Option<T> {
+        match handle & TAG {
+            TAG_FILE => self.files.lock().unwrap().open.get_mut(&handle).map(act),
+            TAG_STDOUT => None,
+            _ => Some(act(&mut self.stdin.lock().unwrap())),
+        }
+    }
+
+    /// Writes each lane's text and `ending` as one piece. `None` is a lane's failure.
+    pub fn write(
+        &self,
+        destinations: &[Destination],
+        texts: &Blobs,
+        ending: &[u8],
+    ) -> Result<Vec<Option<u64>>, Stop> {
+        let mut written = Vec::with_capacity(destinations.len());
+        let (mut console, mut files) = (None, None);
+        for (destination, text) in destinations.iter().zip(texts.iter()) {
+            let accepted = match destination {
+                Destination::Console(output) => {
+                    let console = console.get_or_insert_with(|| self.console.lock().unwrap());
+                    console.write(*output, [text, ending]).map(|()| true)?
+                }
+                Destination::File(handle) => {
+                    let files = files.get_or_insert_with(|| self.files.lock().unwrap());
+                    files.open.get_mut(handle).is_some_and(|file| file.write(text))
+                }
+            };
+            written.push(accepted.then_some((text.len() + ending.len()) as u64));
+        }
+        Ok(written)
+    }
+
+    pub fn print(&self, text: &str) -> Result<(), Stop> {
+        self.console.lock().unwrap().write(Output::Stdout, [text.as_bytes(), b""])
+    }
+
+    pub fn flush_console(&self) -> Result<(), Stop> {
+        self.console.lock().unwrap().flush()
+    }
+
+    /// Waits for input without holding up other ports.
+    async fn wait_for_input(
+        &self,
+        handle: u64,
+        mut take: impl FnMut(&mut Stream) -> Poll<Vec<u8>>,
+    ) -> Result<Vec<u8>, Stop> {
+        poll_fn(|_| match self.with_stream(handle, &mut take) {
+            Some(Poll::Ready(bytes)) => Poll::Ready(Ok(bytes)),
+            None => Poll::Ready(Ok(Vec::new())),
+            // A prompt must be out before its answer can come.
+            Some(Poll::Pending) => match self.flush_console() {
+                Ok(()) => Poll::Pending,
+                Err(stop) => Poll::Ready(Err(stop)),
+            },
+        })
+        .await
+    }
+
+    pub async fn read(&self, handle: u64, size: usize) -> Result<Vec<u8>, Stop> {
+        self.wait_for_input(handle, |stream| stream.read(size, None)).await
+    }
+
+    /// What `fgets` would store in `size` bytes, with its NUL; nothing if it would fail.
+    pub async fn read_line(&self, handle: u64, size: usize) -> Result<Vec<u8>, Stop> {
+        let Some(room) = size.checked_sub(1) else { return Ok(Vec::new()) };
+        let mut line = self.wait_for_input(handle, |stream| stream.read(room, Some(b'\n'))).await?;
+        if !line.is_empty() || room == 0 {
+            line.truncate(until_nul(&line).len());
+            line.push(0);
+        }
+        Ok(line)
+    }
+
+    pub fn unread(&self, handle: u64, byte: u8) -> bool {
+        self.with_stream(handle, |stream| stream.unread(byte)).unwrap_or(false)
+    }
+
+    pub fn at_end(&self, handle: u64) -> bool {
+        self.with_stream(handle, |stream| stream.at_end).unwrap_or(false)
+    }
+
+    /// An unknown handle is an error. stdout has none, since one there ends the run.
+    pub fn has_error(&self, handle: u64) -> bool {
+        self.with_stream(handle, |stream| stream.failed).unwrap_or(handle & TAG == TAG_FILE)
+    }
+
+    pub fn clear_errors(&self, handle: u64) -> bool {
+        self.with_stream(handle, |stream| (stream.at_end, stream.failed) = (false, false)).is_some()
+    }
+
+    /// Handle 0 is every stream.
+    pub fn flush(&self, handle: u64) -> Result<bool, Stop> {
+        if handle == 0 || handle & TAG != TAG_FILE {
+            self.flush_console()?;
+        }
+        let mut files = self.files.lock().unwrap();
+        Ok(match handle {
+            0 => files.open.values_mut().filter_map(|file| file.flush().err()).count() == 0,
+            _ if handle & TAG != TAG_FILE => true,
+            _ => files.open.get_mut(&handle).is_some_and(|file| file.flush().is_ok()),
+        })
+    }
+
+    pub fn seek(&self, handle: u64, offset: i64, whence: i32) -> Result<bool, Stop> {
+        let to = match (whence, u64::try_from(offset)) {
+            (0, Ok(offset)) => SeekFrom::Start(offset),
+            (1, _) => SeekFrom::Current(offset),
+            (2, _) => SeekFrom::End(offset),
+            _ => return Ok(false),
+        };
+        if handle & TAG == TAG_STDOUT {
+            return Ok(self.console.lock().unwrap().seek_stdout(to)?.is_some());
+        }
+        Ok(self.with_stream(handle, |stream| stream.seek(to).is_ok()).unwrap_or(false))
+    }
+
+    pub fn position(&self, handle: u64) -> Result<Option<u64>, Stop> {
+        if handle & TAG == TAG_STDOUT {
+            return self.console.lock().unwrap().seek_stdout(SeekFrom::Current(0));
+        }
+        Ok(self.with_stream(handle, |stream| stream.position().ok()).flatten())
+    }
+
+    /// An empty path stays empty, rather than naming the directory.
+    fn path(&self, name: &[u8]) -> PathBuf {
+        if name.is_empty() { PathBuf::new() } else { self.directory.join(OsStr::from_bytes(name)) }
+    }
+
+    pub fn open(&self, name: &[u8], mode: &[u8]) -> Option<u64> {
+        let stream = Stream::open(&self.path(name), mode)?;
+        let mut files = self.files.lock().unwrap();
+        files.last_handle += TAG + 1;
+        let handle = files.last_handle;
+        files.open.insert(handle, stream);
+        Some(handle)
+    }
+
+    pub fn close(&self, handle: u64) -> bool {
+        let file = self.files.lock().unwrap().open.remove(&handle);
+        file.is_some_and(|mut file| file.flush().is_ok())
+    }
+
+    pub fn remove(&self, name: &[u8]) -> bool {
+        let path = self.path(name);
+        fs::remove_file(&path).or_else(|_| fs::remove_dir(&path)).is_ok()
+    }
+
+    pub fn rename(&self, old: &[u8], new: &[u8]) -> bool {
+        fs::rename(self.path(old), self.path(new)).is_ok()
+    }
+
+    /// The command's wait status, or -1 if no shell started.
+    pub async fn system(&self, command: &[u8]) -> Result<i32, Stop> {
+        self.flush_console()?;
+        let Ok(mut shell) = self.spawn_shell(command) else { return Ok(-1) };
+        Ok(poll_fn(|_| match shell.0.try_wait() {
+            Ok(None) => Poll::Pending,
+            Ok(Some(status)) => Poll::Ready(status.into_raw()),
+            Err(_) => Poll::Ready(-1),
+        })
+        .await)
+    }
+
+    fn spawn_shell(&self, command: &[u8]) -> std::io::Result<Shell> {
+        let (stdout, stderr) = self.console.lock().unwrap().share()?;
+        let stdin = self.stdin.lock().unwrap().share()?;
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(OsStr::from_bytes(command)).current_dir(&self.directory);
+        shell.env_clear().envs(self.environment.iter().cloned());
+        shell.stdin(stdin).stdout(stdout).stderr(stderr).spawn().map(Shell)
+    }
+
+    pub fn malloc(&self, bytes: u64) -> Option<u64> {
+        let block = (self.heap)(bytes.max(1).try_into().ok()?)?;
+        let address = block.address();
+        self.blocks.lock().unwrap().insert(address, block);
+        Some(address)
+    }
+
+    pub fn free(&self, address: u64) -> Result<(), RpcError> {
+        let block = self.blocks.lock().unwrap().remove(&address);
+        if block.is_some() || address == 0 { Ok(()) } else { Err(RpcError::BadFree(address)) }
+    }
+
+    /// Does for the streams what `exit` does. Every one is tried, whatever fails.
+    pub fn finish(&self) -> Result<(), Stop> {
+        let mut result = self.console.lock().unwrap().close();
+        // Leaves a seekable stdin where the program stopped reading.
+        let _ = self.stdin.lock().unwrap().seek(SeekFrom::Current(0));
+        for (_, mut file) in self.files.lock().unwrap().open.drain() {
+            let flushed =
+                file.flush().map_err(|source| RpcError::Write { name: file.name, source });
+            result = result.and(flushed.map_err(Stop::from));
+        }
+        result
+    }
+}
+
+/// A command that is killed if the run ends first.
+struct Shell(Child);
+
+impl Drop for Shell {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
