@@ -1,0 +1,55 @@
+// Work for the host side of a loader: `workloads NAME COUNT`, on every thread.
+// With no arguments it is the empty program.
+
+#include "src/__support/CPP/string_view.h"
+#include "src/__support/GPU/utils.h"
+#include "src/stdio/fread.h"
+#include "src/stdio/fwrite.h"
+#include "src/stdio/printf.h"
+#include "src/stdio/puts.h"
+#include "src/stdlib/atoi.h"
+
+// Only from LLVM 23 does a header declare these.
+namespace LIBC_NAMESPACE_DECL {
+extern FILE *stdin, *stdout;
+}
+
+namespace libc = LIBC_NAMESPACE;
+namespace gpu = libc::gpu;
+
+extern "C" int main(int argc, char **argv, char **) {
+  if (argc < 3)
+    return 0;
+  const libc::cpp::string_view name = argv[1];
+  const int count = libc::atoi(argv[2]);
+  const int thread = static_cast<int>(
+      gpu::get_block_id() * gpu::get_num_threads() + gpu::get_thread_id());
+  static char block[4096];
+  static const char line[] = "a line of thirty-two characters\n";
+
+  if (name == "printf")
+    for (int i = 0; i < count; ++i)
+      libc::printf("thread %d line %5u: %s %.3f %#llx\n", thread, i,
+                   i % 2 ? "odd" : "even", thread / 8.0, 1ull << i % 64);
+  else if (name == "puts")
+    for (int i = 0; i < count; ++i)
+      libc::puts("a line of text");
+  else if (name == "fwrite-line")
+    for (int i = 0; i < count; ++i)
+      libc::fwrite(line, 1, sizeof(line) - 1, libc::stdout);
+  else if (name == "fwrite-block")
+    for (int i = 0; i < count; ++i)
+      libc::fwrite(block, 1, sizeof(block), libc::stdout);
+  else if (name == "fread-block")
+    for (int i = 0; i < count; ++i) {
+      if (libc::fread(block, 1, sizeof(block), libc::stdin) != sizeof(block))
+        return 1;
+    }
+  else if (name == "spin-ticks") // In millions, which on NVIDIA are milliseconds.
+    for (const uint64_t start = gpu::fixed_frequency_clock();
+         gpu::fixed_frequency_clock() - start < count * 1000000ull;)
+      ;
+  else
+    return 2;
+  return 0;
+}

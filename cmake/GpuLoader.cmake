@@ -1,0 +1,108 @@
+# Makes an unmodified LLVM libc GPU build use gpu-loader, and links its
+# benchmarks against the harness that gives histograms:
+#
+#   cmake ... -DCMAKE_PROJECT_INCLUDE=/path/to/GpuLoader.cmake
+#
+# docs/cmake.md describes the variables below.
+
+include_guard(GLOBAL)
+if(CMAKE_VERSION VERSION_LESS 3.20)
+  message(FATAL_ERROR "GpuLoader.cmake needs CMake 3.20 or later.")
+endif()
+
+find_program(GPU_LOADER_EXECUTABLE gpu-loader
+  HINTS "${CMAKE_CURRENT_LIST_DIR}/../target/release"
+  NO_CMAKE_FIND_ROOT_PATH
+  DOC "The gpu-loader program")
+if(NOT GPU_LOADER_EXECUTABLE)
+  message(FATAL_ERROR "gpu-loader was not found. Build it with `cargo build --release`, "
+                      "or name it with -DGPU_LOADER_EXECUTABLE=PATH.")
+endif()
+set(GPU_LOADER_RESULTS_DIR "${CMAKE_BINARY_DIR}/gpu-benchmark-results" CACHE PATH
+  "Where each benchmark leaves its JSON results")
+set(GPU_LOADER_INCLUDE "" CACHE STRING
+  "CMake files that call add_benchmark for benchmarks outside LLVM's tree")
+set(LIBC_INCLUDE_BENCHMARKS ON CACHE BOOL "Build libc's benchmarks")
+
+# libc takes a loader without arguments, so the build's settings go in a script.
+# Each yields to a variable that is set when ninja runs.
+function(_gpu_loader_write_launcher path)
+  set(script "#!/bin/sh\n# Written by GpuLoader.cmake.\n")
+  foreach(setting IN ITEMS GPU_LOADER_RESULTS_DIR)
+    if(${setting})
+      string(REPLACE "'" "'\\''" value "${${setting}}")
+      string(APPEND script "[ -n \"\${${setting}-}\" ] || export ${setting}='${value}'\n")
+    endif()
+  endforeach()
+  string(REPLACE "'" "'\\''" program "${GPU_LOADER_EXECUTABLE}")
+  file(WRITE "${path}" "${script}exec '${program}' \"$@\"\n")
+  file(CHMOD "${path}" PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+endfunction()
+
+# Through LLVM 22 libc has a variable for the loader, and puts any emulator after
+# it. Later releases know only the emulator.
+function(_gpu_loader_become_loader)
+  set(launcher "${CMAKE_BINARY_DIR}/gpu-loader-launcher")
+  _gpu_loader_write_launcher("${launcher}")
+  set(rules "${CMAKE_SOURCE_DIR}/../libc/cmake/modules/prepare_libc_gpu_build.cmake")
+  if(NOT EXISTS "${rules}")
+    message(FATAL_ERROR "GpuLoader.cmake belongs in a build of llvm-project's runtimes/ folder, "
+                        "not of ${CMAKE_SOURCE_DIR}.")
+  endif()
+  file(STRINGS "${rules}" has_loader_variable REGEX "LIBC_GPU_LOADER_EXECUTABLE")
+  if(has_loader_variable)
+    set(LIBC_GPU_LOADER_EXECUTABLE "${launcher}" CACHE STRING "Set by GpuLoader.cmake" FORCE)
+    set(CMAKE_CROSSCOMPILING_EMULATOR "" PARENT_SCOPE)
+  else()
+    set(CMAKE_CROSSCOMPILING_EMULATOR "${launcher}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# add_benchmark offers no hook, but it is the only code that sets the watched
+# variable. A macro runs in its scope, and can read its ARGN by name.
+macro(_gpu_loader_on_add_benchmark variable access)
+  if("${access}" STREQUAL "MODIFIED_ACCESS" AND TARGET LibcGpuBenchmark.hermetic)
+    set(_gpu_loader_argn ARGN)
+    _gpu_loader_adopt_benchmark(${${_gpu_loader_argn}})
+  endif()
+endmacro()
+
+function(_gpu_loader_adopt_benchmark)
+  cmake_parse_arguments(given "" "SUITE;CXX_STANDARD"
+    "SRCS;HDRS;DEPENDS;ARGS;ENV;COMPILE_OPTIONS;LINK_LIBRARIES;LOADER_ARGS" ${ARGN})
+  get_fq_target_name(${benchmark_name} target)
+  list(JOIN given_LOADER_ARGS " " arguments)
+  cmake_language(EVAL CODE
+    "cmake_language(DEFER CALL _gpu_loader_embed_arguments [[${target}.__build__]] [==[${arguments}]==])")
+
+  get_property(scheduled GLOBAL PROPERTY _GPU_LOADER_HARNESS_SCHEDULED)
+  if(NOT scheduled)
+    set_property(GLOBAL PROPERTY _GPU_LOADER_HARNESS_SCHEDULED TRUE)
+    get_target_property(folder LibcGpuBenchmark.hermetic SOURCE_DIR)
+    cmake_language(DEFER DIRECTORY "${folder}" CALL _gpu_loader_use_harness)
+  endif()
+endfunction()
+
+function(_gpu_loader_embed_arguments image arguments)
+  # libc drops a benchmark whose functions the target lacks.
+  if(TARGET ${image})
+    string(REGEX REPLACE "([\\\"])" "\\\\\\1" GPU_LOADER_ARGS "${arguments}")
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${image}.loader_args.cpp")
+    configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../harness/loader_args.cpp.in" "${source}" @ONLY)
+    target_sources(${image} PRIVATE "${source}")
+  endif()
+endfunction()
+
+# Runs at the end of libc/benchmarks/gpu, where add_benchmark can be called.
+function(_gpu_loader_use_harness)
+  cmake_path(SET harness NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../harness/harness.cpp")
+  set_target_properties(LibcGpuBenchmark.hermetic PROPERTIES SOURCES "${harness}")
+  target_compile_options(LibcGpuBenchmark.hermetic PRIVATE -fno-access-control)
+  foreach(file IN LISTS GPU_LOADER_INCLUDE)
+    include("${file}")
+  endforeach()
+endfunction()
+
+_gpu_loader_become_loader()
+variable_watch(BENCHMARK_UNPARSED_ARGUMENTS _gpu_loader_on_add_benchmark)

@@ -1,0 +1,40 @@
+# The GPU programs that the tests run. IS_GPU_BENCHMARK only keeps them out of check-libc.
+
+add_custom_target(gpu-loader-test-programs)
+set(programs ${CMAKE_CURRENT_LIST_DIR})
+
+function(add_test_program name source)
+  add_libc_hermetic(
+    ${name}
+    IS_GPU_BENCHMARK
+    SUITE gpu-loader-test-programs
+    SRCS ${programs}/${source}
+    ${ARGN}
+    DEPENDS libc.src.stdio.printf libc.src.stdio.puts libc.src.stdlib.atexit
+  )
+endfunction()
+
+set(functions
+  stdio.clearerr stdio.fclose stdio.feof stdio.ferror stdio.fflush stdio.fgetc stdio.fgets
+  stdio.fopen stdio.fprintf stdio.fputs stdio.fread stdio.fseek stdio.ftell stdio.fwrite
+  stdio.remove stdio.stderr stdio.stdin stdio.stdout stdio.ungetc
+  stdlib.abort stdlib.atoi stdlib.exit stdlib.free stdlib.malloc)
+set(options "")
+if(libc.src.stdlib.system IN_LIST TARGET_LLVMLIBC_ENTRYPOINTS)
+  list(APPEND functions stdio.rename stdlib.system)
+  set(options -DHAS_SYSTEM)
+endif()
+# LLVM 20 added system, and handed NVIDIA's malloc to CUDA.
+if(LIBC_TARGET_ARCHITECTURE_IS_AMDGPU OR NOT options)
+  list(APPEND options -DMALLOC_CALLS_HOST)
+endif()
+list(TRANSFORM functions PREPEND libc.src.)
+add_test_program(cases cases.cpp COMPILE_OPTIONS ${options} DEPENDS ${functions})
+
+foreach(count IN ITEMS 0 1 3)
+  add_test_program(lifetime_${count} lifetime.cpp COMPILE_OPTIONS -DCOUNT=${count})
+endforeach()
+
+foreach(name IN ITEMS known_values faulty)
+  add_test_program(${name} ${name}.cpp LINK_LIBRARIES LibcGpuBenchmark.hermetic)
+endforeach()

@@ -1,0 +1,139 @@
+# shellcheck shell=bash
+# Builds unmodified LLVM libc for a GPU, from Debian's and conda-forge's packages.
+# None of it needs a GPU.
+
+# shellcheck source=scripts/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+# Unpacks what a runtimes build reads into build/llvm-VERSION.
+need_llvm_source() {
+  local version=$1 tree=$build/llvm-$1 scratch=$build/download-$1 mirror apt listed
+  [ -d "$tree" ] && return
+  need_packages xz-utils debian-archive-keyring
+  say "downloading LLVM $version's source package"
+  # shellcheck disable=SC2016 # apt expands it
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$') ||
+    die "apt has no Debian mirror to take LLVM's source from"
+  rm -rf "$scratch"
+  mkdir -p "$scratch/lists/partial" "$scratch/tree"
+  local suites=("$mirror bookworm" "${mirror%/}-security bookworm-security")
+  ((version < 23)) || suites=("$mirror sid")
+  printf 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s main\n' "${suites[@]}" \
+    >"$scratch/sources.list"
+  apt=(-o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch")
+  logged "$build/logs/source-$version.log" apt-get "${apt[@]}" update
+  # A mirror may lack some of the versions that it lists, or their Debian patches.
+  # Any of LLVM's own tarballs will do.
+  while read -r listed && ! compgen -G "$scratch/*.orig.tar.xz" >/dev/null; do
+    (cd "$scratch" && apt-get "${apt[@]}" source --download-only "llvm-toolchain-$version=$listed") \
+      >>"$build/logs/source-$version.log" 2>&1 || true
+  done < <(apt-cache "${apt[@]}" showsrc --only-source "llvm-toolchain-$version" | sed -n 's/^Version: //p' | sort -rV)
+  compgen -G "$scratch/*.orig.tar.xz" >/dev/null ||
+    die "LLVM $version's source could not be downloaded; see $build/logs/source-$version.log"
+  tar -xf "$scratch"/*.orig.tar.xz -C "$scratch/tree" --strip-components=1 --wildcards \
+    '*/libc/*' '*/runtimes/*' '*/cmake/*' '*/third-party/*' '*/llvm/utils/*lit/*' '*/llvm/tools/llvm-g*'
+  mv "$scratch/tree" "$tree"
+  rm -rf "$scratch"
+}
+
+# Arranges build/cuda the way clang and CMake expect a CUDA toolkit.
+need_cuda_toolkit() {
+  [ -e "$build/cuda/lib64" ] && return
+  need_conda cuda cuda-{nvcc-tools,nvvm-tools,nvvm-impl,driver-dev,cudart-dev,cuobjdump}=12.9
+  mkdir -p "$build/cuda/bin"
+  cp -fL "$build"/conda/cuda/bin/{ptxas,nvlink,fatbinary,nvcc,cuobjdump} "$build/cuda/bin"
+  ln -sfn ../conda/cuda/nvvm "$build/cuda/nvvm"
+  ln -sfn ../conda/cuda/targets/x86_64-linux/include "$build/cuda/include"
+  ln -sfn ../conda/cuda/targets/x86_64-linux/lib "$build/cuda/lib64"
+}
+
+# LLVM 19 generates its headers with a program that runs on the host.
+need_header_generator() {
+  local tree=$build/llvm-19 config=/usr/lib/llvm-19/bin/llvm-config flags libraries
+  [ -x "$build/hdrgen-19" ] && return
+  say "building LLVM 19's header generator"
+  read -ra flags < <($config --cxxflags --ldflags | xargs)
+  read -ra libraries < <($config --link-static --libs tablegen support)
+  logged "$build/logs/hdrgen.log" clang++-19 "${flags[@]}" -I"$tree/libc" \
+    "$tree"/libc/utils/{HdrGen,LibcTableGenUtil}/*.cpp "${libraries[@]}" -lz -l:libzstd.so.1 -o "$build/hdrgen-19"
+}
+
+# Configures build/libc-VERSION-TARGET with GpuLoader.cmake, or with a third
+# argument of "stock", build/libc-VERSION-TARGET-stock without it. Sets libc_build.
+configure_libc() {
+  local version=$1 target=$2 stock=${3-} triple options=()
+  local clang=$((version < 22 ? version : 22)) # Debian 12 has no clang 23, and 22 builds its libc.
+  local tools=/usr/lib/llvm-$clang/bin
+  libc_build=$build/libc-$version-$target${stock:+-stock}
+  need_packages {clang,lld,llvm,clang-tools}-"$clang" "llvm-$clang-dev" zlib1g-dev cmake ninja-build python3-yaml
+  need_llvm_source "$version"
+  PATH=$build/cuda/bin:$tools:$PATH
+  [ -e "$libc_build/build.ninja" ] && return
+
+  if [[ $target == sm_* ]]; then
+    need_cuda_toolkit
+    triple=nvptx64-nvidia-cuda
+    options+=("-DCUDAToolkit_ROOT=$build/cuda")
+  else
+    need_conda ocml --no-deps rocm-device-libs=6.4.3
+    triple=amdgcn-amd-amdhsa
+    options+=("-DAMDDeviceLibs_DIR=$build/conda/ocml/lib/cmake/AMDDeviceLibs")
+  fi
+
+  if [ -z "$stock" ]; then
+    options+=("-DCMAKE_PROJECT_INCLUDE=$root/cmake/GpuLoader.cmake"
+      "-DGPU_LOADER_INCLUDE=$root/benches/benchmarks.cmake;$root/loader/tests/programs/programs.cmake")
+  elif ((version < 23)); then
+    options+=(-DLIBC_INCLUDE_BENCHMARKS=ON "-DLIBC_GPU_LOADER_EXECUTABLE=$root/target/release/gpu-loader")
+  else
+    options+=(-DLIBC_INCLUDE_BENCHMARKS=ON "-DCMAKE_CROSSCOMPILING_EMULATOR=$root/target/release/gpu-loader")
+  fi
+
+  case $version in
+    19)
+      need_header_generator
+      options+=("-DLIBC_HDRGEN_EXE=$build/hdrgen-19")
+      ;;
+    23) # It uses clang 23's names for two of clang 22's functions.
+      options+=("-DCMAKE_CXX_FLAGS=-D__gpu_lane_add_u32=__gpu_lane_sum_u32 -D__gpu_prefix_scan_add_u32=__gpu_lane_scan_u32")
+      ;;
+  esac
+
+  say "configuring $libc_build"
+  logged "$build/logs/$(basename "$libc_build").log" cmake -G Ninja -Wno-dev \
+    -S "$build/llvm-$version/runtimes" -B "$libc_build" -DCMAKE_BUILD_TYPE=Release \
+    -DLLVM_ENABLE_RUNTIMES=libc -DLLVM_LIBC_FULL_BUILD=ON -DLLVM_INCLUDE_TESTS=ON \
+    -DCMAKE_C_COMPILER="$tools/clang" -DCMAKE_CXX_COMPILER="$tools/clang++" -DPython3_EXECUTABLE=/usr/bin/python3 \
+    -D{CMAKE_C_COMPILER_TARGET,CMAKE_CXX_COMPILER_TARGET,LLVM_DEFAULT_TARGET_TRIPLE,LIBC_TARGET_TRIPLE}="$triple" \
+    -DCMAKE_{C,CXX}_COMPILER_WORKS=ON -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY \
+    -DLIBC_GPU_TEST_ARCHITECTURE="$target" "${options[@]}"
+}
+
+# Builds the images in libc_build whose target names match an extended regular
+# expression, less those that match a second one.
+build_images() {
+  local images
+  logged "$build/logs/$(basename "$libc_build").log" ninja -C "$libc_build" build.ninja
+  mapfile -t images < <(ninja -C "$libc_build" -t targets all |
+    sed -nE 's/^(libc\.[^:]*\.__build__): phony$/\1/p' | grep -E "$1" | grep -vE "${2:-^$}")
+  ((${#images[@]})) || die "no image in $libc_build matches $1"
+  say "building ${#images[@]} images in $libc_build"
+  logged "$build/logs/$(basename "$libc_build")-images.log" ninja -C "$libc_build" "${images[@]}"
+}
+
+# Builds LLVM 22's own NVIDIA loader as build/upstream-loader, to measure against.
+need_upstream_loader() {
+  local tree=$build/llvm-22 flags
+  [ -x "$build/upstream-loader" ] && return
+  need_packages clang-22 lld-22 llvm-22-dev zlib1g-dev
+  need_llvm_source 22
+  need_cuda_toolkit
+  say "building upstream's loader"
+  read -ra flags < <(llvm-config-22 --link-static --ldflags --libs object support option binaryformat targetparser | xargs)
+  logged "$build/logs/upstream-loader.log" clang++-22 -O2 -std=c++17 -fno-rtti -fuse-ld=lld -s -Wl,--gc-sections \
+    -DNVPTX_SUPPORT -DLIBC_NAMESPACE=__llvm_libc_common_utils \
+    -I/usr/lib/llvm-22/include -I"$tree/libc" -I"$build/cuda/include" \
+    "$tree"/llvm/tools/llvm-gpu-loader/{llvm-gpu-loader,nvptx}.cpp \
+    "${flags[@]}" -lz -l:libzstd.so.1 -L"$build/cuda/lib64/stubs" -lcuda -o "$build/upstream-loader"
+}
