@@ -137,3 +137,22 @@ need_upstream_loader() {
     "$tree"/llvm/tools/llvm-gpu-loader/{llvm-gpu-loader,nvptx}.cpp \
     "${flags[@]}" -lz -l:libzstd.so.1 -L"$build/cuda/lib64/stubs" -lcuda -o "$build/upstream-loader"
 }
+
+# What the tests run for one release and target: libc's integration tests, our own
+# programs, and libc's benchmarks with our harness and with upstream's.
+build_test_images() {
+  local benchmarks='ctype|sin_'
+  # What does not compile upstream.
+  local broken='^$'
+  case $1 in
+    19) broken='sprintf_size_test\.' ;;
+    23) broken='scan_reduce' ;;
+  esac
+  # Upstream's latency() does not link for AMD.
+  [[ $2 == sm_* ]] || broken+='|ctype\.isal.*_benchmark'
+  configure_libc "$1" "$2"
+  build_images "^libc\.test\.integration|^libc\.benchmarks\.gpu\.[^.]*\.__build__|benchmarks.*($benchmarks)" "$broken"
+  [[ $2 == sm_* ]] || return 0
+  configure_libc "$1" "$2" stock
+  build_images "benchmarks.*($benchmarks)"
+}

@@ -26,12 +26,17 @@
 #include "src/stdlib/exit.h"
 #include "src/stdlib/free.h"
 #include "src/stdlib/malloc.h"
-#ifdef HAS_SYSTEM
+#if LLVM_RELEASE >= 20
 #include "src/stdio/rename.h"
 #include "src/stdlib/system.h"
 #endif
 
 #include <stdio.h>
+
+// From LLVM 20, malloc on NVIDIA is CUDA's.
+#if defined(__AMDGPU__) || LLVM_RELEASE < 20
+#define MALLOC_CALLS_HOST
+#endif
 
 // Only from LLVM 23 does a header declare these.
 namespace LIBC_NAMESPACE_DECL {
@@ -41,10 +46,12 @@ extern FILE *stdin, *stdout, *stderr;
 namespace libc = LIBC_NAMESPACE;
 namespace gpu = libc::gpu;
 
-#ifdef LLVM_LIBC_SHARED_RPC_OPCODES_H
+#if LLVM_RELEASE >= 20
 constexpr uint32_t WRITE_LINE = LIBC_WRITE_TO_STDOUT_NEWLINE;
+constexpr uint32_t INCREMENT = LIBC_TEST_INCREMENT;
 #else
 constexpr uint16_t WRITE_LINE = RPC_WRITE_TO_STDOUT_NEWLINE;
+constexpr uint16_t INCREMENT = 0x8001;
 #endif
 
 static volatile int forever = 1;
@@ -97,6 +104,19 @@ static void files() {
   libc::fputs("never closed", libc::fopen("open.txt", "w"));
 }
 
+static bool count_on_the_host(uint64_t from, int steps) {
+  uint64_t count = from;
+  for (int step = 0; step < steps; ++step) {
+    auto port = libc::rpc::client.open<INCREMENT>();
+    port.send_and_recv([&](auto *packet, uint32_t) { packet->data[0] = count; },
+                       [&](auto *packet, uint32_t) { count = packet->data[0]; });
+#if LLVM_RELEASE < 23
+    port.close();
+#endif
+  }
+  return count == from + steps;
+}
+
 #ifdef MALLOC_CALLS_HOST
 static int allocate(int rounds) {
   for (int round = 0; round < rounds; ++round) {
@@ -122,6 +142,8 @@ extern "C" int main(int argc, char **argv, char **envp) {
 
   if (name == "status")
     return number << thread;
+  if (name == "increment")
+    return !count_on_the_host(gpu::get_block_id() << 32 | thread << 16, number);
   if (name == "arguments") {
     libc::printf("%d\n", argc);
     print_all(argv);
@@ -157,7 +179,7 @@ extern "C" int main(int argc, char **argv, char **envp) {
     libc::fputs("text", libc::fopen(argv[2], "w"));
   } else if (name == "close-stdout") {
     libc::printf("%d\n", libc::fclose(libc::stdout));
-#ifdef HAS_SYSTEM
+#if LLVM_RELEASE >= 20
   } else if (name == "system") {
     libc::puts("before");
     const int status = libc::system("echo during >old; cat old; exit 3");
@@ -190,7 +212,7 @@ extern "C" int main(int argc, char **argv, char **envp) {
     if (name == "hang-in-call") {
       // The start of a string whose end never comes.
       auto port = libc::rpc::client.open<WRITE_LINE>();
-      port.send([](auto *packet, auto...) { packet->data[0] = 1000; });
+      port.send([](auto *packet, uint32_t) { packet->data[0] = 1000; });
       hang();
     }
     hang();

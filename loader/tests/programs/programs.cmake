@@ -19,17 +19,12 @@ set(functions
   stdio.fopen stdio.fprintf stdio.fputs stdio.fread stdio.fseek stdio.ftell stdio.fwrite
   stdio.remove stdio.stderr stdio.stdin stdio.stdout stdio.ungetc
   stdlib.abort stdlib.atoi stdlib.exit stdlib.free stdlib.malloc)
-set(options "")
-if(libc.src.stdlib.system IN_LIST TARGET_LLVMLIBC_ENTRYPOINTS)
+string(REGEX MATCH "[0-9]+" release "${LIBC_NAMESPACE}")
+if(release GREATER_EQUAL 20)
   list(APPEND functions stdio.rename stdlib.system)
-  set(options -DHAS_SYSTEM)
-endif()
-# LLVM 20 added system, and handed NVIDIA's malloc to CUDA.
-if(LIBC_TARGET_ARCHITECTURE_IS_AMDGPU OR NOT options)
-  list(APPEND options -DMALLOC_CALLS_HOST)
 endif()
 list(TRANSFORM functions PREPEND libc.src.)
-add_test_program(cases cases.cpp COMPILE_OPTIONS ${options} DEPENDS ${functions})
+add_test_program(cases cases.cpp COMPILE_OPTIONS -DLLVM_RELEASE=${release} DEPENDS ${functions})
 
 foreach(count IN ITEMS 0 1 3)
   add_test_program(lifetime_${count} lifetime.cpp COMPILE_OPTIONS -DCOUNT=${count})

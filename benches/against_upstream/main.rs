@@ -1,0 +1,51 @@
+//! gpu-loader beside LLVM 22's own loader, in one run on one NVIDIA GPU. scripts/bench
+//! builds what it needs. Arguments name the parts to run; with none, all do.
+
+mod calls;
+mod suite;
+#[path = "../../loader/tests/support/mod.rs"]
+mod support;
+mod timing;
+
+use std::path::PathBuf;
+
+use support::Build;
+
+pub struct Setting {
+    pub upstream: PathBuf,
+    pub ours: Build,
+    pub stock: Build,
+    pub scratch: tempfile::TempDir,
+}
+
+/// Prints a figure, and whether it reaches its target.
+pub fn verdict(what: &str, figure: String, target: &str, met: bool) {
+    println!("{what:<52} {figure:<44} {target:<14} {}", if met { "met" } else { "MISSED" });
+}
+
+fn main() {
+    let nvidia = support::nvidia();
+    if !nvidia.present {
+        return println!("skipped: this machine has no NVIDIA GPU");
+    }
+    let setting = Setting {
+        upstream: support::root().join("build/upstream-loader"),
+        ours: Build::new(22, &nvidia.target),
+        stock: Build::stock(22, &nvidia.target),
+        scratch: tempfile::tempdir().unwrap(),
+    };
+    let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let parts: [(_, fn(&Setting)); _] = [
+        ("suite", suite::speed_and_accuracy),
+        ("isolation", suite::isolation),
+        ("memory", suite::memory),
+        ("calls", calls::throughput),
+        ("idle", calls::idle_cpu),
+        ("launch", calls::launch),
+    ];
+    for (name, part) in parts {
+        if asked.is_empty() || asked.iter().any(|word| word == name) {
+            part(&setting);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+use std::ffi::OsString;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+
+use gpu_loader::results::Results;
+use tempfile::TempDir;
+
+use crate::support::{Backend, Build, LOADER, stderr, stdout};
+
+/// One test's back end, images and empty folder.
+pub struct Fixture {
+    pub backend: Backend,
+    pub release: u32,
+    folder: TempDir,
+}
+
+impl Fixture {
+    pub fn new(backend: Backend, release: u32) -> Self {
+        Self { backend, release, folder: TempDir::new().unwrap() }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn results(&self, name: &str) -> Results {
+        Results::from_json(self.read(name).as_bytes()).unwrap()
+    }
+
+    /// `stock:NAME` is one built with upstream's harness.
+    pub fn image(&self, name: &str) -> PathBuf {
+        match name.strip_prefix("stock:") {
+            Some(name) => Build::stock(self.release, &self.backend.target).image(name),
+            None => Build::new(self.release, &self.backend.target).image(name),
+        }
+    }
+
+    /// The loader with these words, where `{name}` stands for an image.
+    pub fn command(&self, words: &str) -> Command {
+        let word = |word: &str| match word.strip_prefix('{').and_then(|name| name.strip_suffix('}'))
+        {
+            Some(name) => self.image(name).into(),
+            None => OsString::from(word),
+        };
+        let mut command = Command::new(LOADER);
+        command.args(words.split_whitespace().map(word)).current_dir(self.folder.path());
+        command.env("GPU_LOADER_DEVICE", self.backend.device).env("GPU_LOADER_TIMEOUT", "120");
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, words: &str) -> Output {
+        self.command(words).output().unwrap()
+    }
+
+    /// The stdout of a run that must end with this status.
+    #[track_caller]
+    pub fn expect(&self, status: i32, words: &str) -> String {
+        expect(status, &mut self.command(words))
+    }
+
+    /// A running loader, with pipes for stdin and stdout.
+    pub fn spawn(&self, words: &str) -> (Child, BufReader<ChildStdout>) {
+        let mut child = self.command(words).stdin(Stdio::piped()).spawn().unwrap();
+        let stdout = BufReader::new(child.stdout.take().unwrap());
+        (child, stdout)
+    }
+}
+
+#[track_caller]
+pub fn expect(status: i32, command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(status), "{}{}", stdout(&output), stderr(&output));
+    stdout(&output)
+}
+
+pub fn next_line(reader: &mut impl BufRead) -> String {
+    reader.lines().next().expect("the output ended").unwrap()
+}
+
+pub fn sorted_lines(text: &str) -> Vec<String> {
+    sorted(text.lines().map(String::from))
+}
+
+pub fn sorted(lines: impl Iterator<Item = String>) -> Vec<String> {
+    let mut lines: Vec<_> = lines.collect();
+    lines.sort();
+    lines
+}

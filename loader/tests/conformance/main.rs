@@ -1,0 +1,51 @@
+//! What every back end must do, with real images of every LLVM release, through the
+//! command line. Tests of a back end that this machine lacks are reported as ignored.
+
+mod benchmarks;
+mod faults;
+mod fixture;
+mod programs;
+#[path = "../support/mod.rs"]
+mod support;
+
+use fixture::Fixture;
+use libtest_mimic::{Arguments, Trial};
+
+pub struct Case {
+    name: &'static str,
+    conditions: &'static [fn(&support::Backend, u32) -> bool],
+    run: fn(&Fixture),
+}
+
+/// Lists test functions, each with an optional condition on the back end and the release.
+#[macro_export]
+macro_rules! cases {
+    ($($name:ident $(if $applies:expr)?),* $(,)?) => {
+        pub const CASES: &[$crate::Case] = &[$($crate::Case {
+            name: stringify!($name),
+            conditions: &[$($applies)?],
+            run: $name,
+        }),*];
+    };
+}
+
+fn main() {
+    let mut trials = Vec::new();
+    for backend in support::backends() {
+        for &release in backend.releases {
+            let cases = [programs::CASES, faults::CASES, benchmarks::CASES].into_iter().flatten();
+            for case in
+                cases.filter(|case| case.conditions.iter().all(|holds| holds(&backend, release)))
+            {
+                let name = format!("{}::llvm{release}::{}", backend.name, case.name);
+                let (absent, backend) = (!backend.present, backend.clone());
+                let run = move || {
+                    (case.run)(&Fixture::new(backend, release));
+                    Ok(())
+                };
+                trials.push(Trial::test(name, run).with_ignored_flag(absent));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}

@@ -1,0 +1,121 @@
+//! Finding the real images that scripts/test builds, and the devices that can run them.
+
+#![allow(dead_code, reason = "each test program uses its own part of this")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+pub const LOADER: &str = env!("CARGO_BIN_EXE_gpu-loader");
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Somewhere that images run.
+#[derive(Clone)]
+pub struct Backend {
+    pub name: &'static str,
+    pub device: &'static str,
+    pub target: String,
+    pub lanes: u64,
+    pub releases: &'static [u32],
+    pub present: bool,
+}
+
+pub fn nvidia() -> Backend {
+    let query = ["--query-gpu=compute_cap", "--format=csv,noheader", "--id=0"];
+    let answer =
+        Command::new("nvidia-smi").args(query).output().ok().filter(|out| out.status.success());
+    let capability = answer.map(|out| stdout(&out).trim().replace('.', ""));
+    Backend {
+        name: "nvidia",
+        device: "auto",
+        target: format!("sm_{}", capability.as_deref().unwrap_or("90")),
+        lanes: 32,
+        releases: &[19, 22, 23],
+        present: capability.is_some(),
+    }
+}
+
+pub fn backends() -> Vec<Backend> {
+    vec![nvidia()]
+}
+
+/// A libc build folder.
+#[derive(Clone)]
+pub struct Build(pub PathBuf);
+
+impl Build {
+    pub fn new(release: u32, target: &str) -> Self {
+        Self(root().join(format!("build/libc-{release}-{target}")))
+    }
+
+    /// Built without GpuLoader.cmake.
+    pub fn stock(release: u32, target: &str) -> Self {
+        Self::new(release, &format!("{target}-stock"))
+    }
+
+    /// Those that have been built below a folder of libc's, by path.
+    pub fn images(&self, folder: &str) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        let mut folders = vec![self.0.join("libc").join(folder)];
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).into_iter().flatten().map(Result::unwrap) {
+                match entry.path() {
+                    path if path.ends_with("CMakeFiles") => {}
+                    path if path.is_dir() => folders.push(path),
+                    path if path.extension().is_some_and(|end| end == "__build__") => {
+                        found.push(path)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        found.sort();
+        found
+    }
+
+    /// A benchmark, test program or integration test.
+    pub fn image(&self, name: &str) -> PathBuf {
+        let ending = format!(".{name}.__build__");
+        let mut all =
+            ["benchmarks", "test/integration"].into_iter().flat_map(|folder| self.images(folder));
+        all.find(|path| path.to_str().unwrap().ends_with(&ending)).unwrap_or_else(|| {
+            panic!("{name} is not built in {}; run scripts/test", self.0.display())
+        })
+    }
+
+    /// Each built test's name, and the shell command that ninja runs it with, but through `loader`.
+    pub fn test_commands(&self, loader: &str) -> Vec<(String, String)> {
+        let launcher = format!("{}/gpu-loader-launcher", self.0.display());
+        let rules = fs::read_to_string(self.0.join("build.ninja")).unwrap_or_default();
+        let commands: Vec<_> = rules
+            .lines()
+            .filter_map(|line| line.strip_prefix("  COMMAND = "))
+            .filter(|command| command.contains(&launcher))
+            .collect();
+        let with_command = |image: PathBuf| {
+            let command =
+                commands.iter().find(|command| command.contains(image.to_str().unwrap()))?;
+            let name = image.file_stem()?.to_str()?.strip_prefix("libc.test.")?;
+            Some((name.to_string(), command.replace(&launcher, loader).replace("$$", "$")))
+        };
+        self.images("test").into_iter().filter_map(with_command).collect()
+    }
+}
+
+pub fn stdout(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stdout).into()
+}
+
+pub fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is missing from:\n{text}");
+    }
+}
