@@ -18,6 +18,7 @@ add_libc_hermetic(
   SUITE gpu-loader-workloads
   SRCS ${CMAKE_CURRENT_LIST_DIR}/workloads.cpp
   DEPENDS
+    libc.src.stdio.feof
     libc.src.stdio.fread
     libc.src.stdio.fwrite
     libc.src.stdio.printf

@@ -3,6 +3,7 @@
 
 #include "src/__support/CPP/string_view.h"
 #include "src/__support/GPU/utils.h"
+#include "src/stdio/feof.h"
 #include "src/stdio/fread.h"
 #include "src/stdio/fwrite.h"
 #include "src/stdio/printf.h"
@@ -34,6 +35,9 @@ extern "C" int main(int argc, char **argv, char **) {
   else if (name == "puts")
     for (int i = 0; i < count; ++i)
       libc::puts("a line of text");
+  else if (name == "feof") // One round trip that gives the host nothing to do.
+    for (int i = 0; i < count; ++i)
+      libc::feof(libc::stdout);
   else if (name == "fwrite-line")
     for (int i = 0; i < count; ++i)
       libc::fwrite(line, 1, sizeof(line) - 1, libc::stdout);

@@ -40,6 +40,7 @@ fn main() {
         ("isolation", suite::isolation),
         ("memory", suite::memory),
         ("calls", calls::throughput),
+        ("ceiling", calls::ceiling),
         ("idle", calls::idle_cpu),
         ("launch", calls::launch),
     ];

@@ -1,8 +1,9 @@
 //! The host's end of harness/harness.cpp.
 //!
-//! One launch serves all of an image's benchmarks, as under upstream's harness. That
-//! matters on NVIDIA: each launch takes the next warp slot and so another stack, while
-//! the L1 cache holds on to the last one, which moves some means by a fifth.
+//! A launch stays on the device and takes orders, so that one wave runs benchmark after
+//! benchmark as under upstream's harness. That matters on NVIDIA: each launch takes the next
+//! warp slot and so another stack, while the L1 cache holds on to the last one, which moves
+//! some means by a fifth. For the same reason a launch starts with the cache emptied.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -219,16 +220,15 @@ impl<'p, 'a> Harness<'p, 'a> {
         self.launch(everywhere, EVICTING_SHARED_BYTES)?;
         self.program.join()
     }
+}
 
-    /// Ends the kernel, if it is waiting for an order.
-    pub fn stop(&mut self) -> Result<(), Halt> {
+impl Source for Harness<'_, '_> {
+    fn end_launch(&mut self) -> Result<(), Halt> {
         self.post(Order::default());
         self.running = false;
         self.program.join()
     }
-}
 
-impl Source for Harness<'_, '_> {
     fn most_calls(&self, benchmark: &Benchmark) -> u32 {
         (self.sample_words / self.blocks / benchmark.threads.max(1) as usize) as u32
     }

@@ -16,10 +16,10 @@ pub use sampler::{Source, sample};
 pub use stock::{Echo, TableReader};
 
 use self::harness::Harness;
-use crate::device::Device;
+use crate::device::{Device, Grid};
 use crate::image::Image;
 use crate::program::{self, Options, Outcome};
-use crate::results::{Row, Stopping};
+use crate::results::{Row, Settings, Stopping};
 use crate::rpc::Surroundings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,17 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn settings(&self, kind: Kind, grid: Grid) -> Settings {
+        Settings {
+            threads: grid.threads,
+            blocks: grid.blocks,
+            stack_bytes: 0,
+            fixed_addresses: false,
+            filter: self.filter.as_ref().map(Regex::to_string),
+            stopping: self.stopping.filter(|_| kind == Kind::Harness),
+        }
+    }
+
     /// The filter may match the name, or `Suite.Name`.
     pub fn selects(&self, suite: &str, name: &str) -> bool {
         let matches =
@@ -62,7 +73,8 @@ pub trait Observer {
     fn started(&mut self, benchmark: &Benchmark);
     /// Called for every batch that counts, which leaves out warming up.
     fn sampled(&mut self, benchmark: &Benchmark, batch: &Batch) -> io::Result<()>;
-    fn finished(&mut self, row: Row);
+    /// The benchmark last started is through with this launch. At least `visits_left` follow.
+    fn visited(&mut self, visits_left: u64);
 }
 
 /// Measures an image of [`Kind::Harness`], one benchmark at a time, on `options.grid`.
@@ -73,8 +85,9 @@ pub fn measure(
     surroundings: Surroundings,
     plan: &Plan,
     observer: &mut dyn Observer,
-) -> Outcome {
-    program::drive(device, image, options, surroundings, |program| {
+) -> (Vec<Row>, Outcome) {
+    let mut rows = Vec::new();
+    let outcome = program::drive(device, image, options, surroundings, |program| {
         Harness::check(program, options.grid)?;
         program.within_main(|program| {
             let mut harness = Harness::new(program, options.grid)?;
@@ -82,15 +95,10 @@ pub fn measure(
             benchmarks.retain(|benchmark| plan.selects(&benchmark.suite, &benchmark.name));
             observer.selected(&benchmarks);
             let Some(stopping) = &plan.stopping else { return Ok(0) };
-            for benchmark in &benchmarks {
-                observer.started(benchmark);
-                let row = sample(&mut harness, benchmark, stopping, |batch| {
-                    observer.sampled(benchmark, batch)
-                })?;
-                observer.finished(row);
-            }
-            harness.stop()?;
-            Ok(0)
+            let result;
+            (rows, result) = sample(&mut harness, &benchmarks, stopping, observer);
+            result.map(|()| 0)
         })
-    })
+    });
+    (rows, outcome)
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::harness::{Batch, Benchmark};
-use crate::results::statistics::Estimate;
 use crate::results::{Histogram, Row, Samples, Series, Tally};
 
 pub struct Recorder<'a> {
@@ -74,11 +73,11 @@ impl<'a> Recorder<'a> {
         self.elapsed_cycles
     }
 
-    pub fn estimate(&self) -> Option<Estimate> {
-        self.series.estimate()
+    pub fn series(&self) -> &Series {
+        &self.series
     }
 
-    pub fn into_row(self, settled: bool, warm_up_calls: u64) -> Row {
+    pub fn into_row(self, calls_per_launch: u64, settled: bool, warm_up_calls: u64) -> Row {
         let Tally { count, sum, min, max } = self.all;
         let mean = self.all.mean();
         let variance = self.squares / count as f64 - (mean - self.origin.unwrap_or(mean)).powi(2);
@@ -94,8 +93,9 @@ impl<'a> Recorder<'a> {
             max,
             samples: Some(Samples {
                 sum,
-                margin: self.estimate().map(|estimate| estimate.margin()),
+                margin: self.series.estimate(calls_per_launch).map(|estimate| estimate.margin()),
                 settled,
+                calls_per_launch,
                 warm_up_calls,
                 overhead: self.benchmark.overhead,
                 clock_mhz: clock_mhz.is_finite().then_some(clock_mhz),

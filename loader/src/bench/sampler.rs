@@ -1,26 +1,33 @@
-//! Warming a benchmark up, and sampling it until its mean is known.
+//! Warming benchmarks up, and sampling each until its mean is known.
+//!
+//! The launch is the unit of observation. Within one, a cache can settle into a state
+//! that shifts a mean by several percent and never shows as noise. So each launch visits
+//! every benchmark that has not settled, in order, for the same number of calls, and the
+//! interval comes from how the launches differ.
 //!
 //! Counts are powers of two and follow from cycles rather than from the wall clock, so
 //! that two runs nearly always make the same calls with the same inputs.
 
-use std::io;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use super::Observer;
 use super::harness::{Batch, Benchmark, HarnessError};
 use super::recorder::Recorder;
 use crate::program::Halt;
+use crate::results::statistics::Estimate;
 use crate::results::{Row, Stopping};
 
 /// A warm-up round is as many calls as take this long, up to `MOST_WARM_UP_CALLS`.
-const WARM_UP_CYCLES: u64 = 400_000;
-const MOST_WARM_UP_CALLS: u32 = 32;
-const MOST_WARM_UP_ROUNDS: u32 = 24;
+const WARM_UP_CYCLES: u64 = 150_000;
+const MOST_WARM_UP_CALLS: u32 = 16;
+const MOST_WARM_UP_ROUNDS: u32 = 16;
 /// Caches settle in steps, so a benchmark that has moved must then hold for this many rounds.
-const STEADY_ROUNDS: u32 = 4;
+const STEADY_ROUNDS: u32 = 2;
 
-/// Quick benchmarks get at least this long, for the sake of their rare paths.
-const LEAST_CYCLES: u64 = 2_000_000;
-const LEAST_CALLS: u64 = 4;
+/// Quick benchmarks get at least this long in each launch, for the sake of their rare paths.
+const LEAST_VISIT_CYCLES: u64 = 200_000;
+const LEAST_LAUNCHES: u64 = 4;
+/// Call indices have 32 bits.
 const MOST_CALLS: u64 = 1 << 31;
 
 /// Where samples come from.
@@ -34,75 +41,246 @@ pub trait Source {
         calls: u32,
         batch: &mut Batch,
     ) -> Result<(), Halt>;
+    /// The next batch starts a new launch, with empty caches.
+    fn end_launch(&mut self) -> Result<(), Halt>;
 }
 
-/// Samples are whole numbers, so nothing finer than half of one is asked for.
-fn tolerance(stopping: &Stopping, mean: f64) -> f64 {
-    (mean * stopping.precision_percent / 100.0).max(0.5)
-}
-
+/// Samples every benchmark. However that ends, the rows hold all that was sampled.
 pub fn sample(
     source: &mut impl Source,
-    benchmark: &Benchmark,
+    benchmarks: &[Benchmark],
     stopping: &Stopping,
-    mut observe: impl FnMut(&Batch) -> io::Result<()>,
-) -> Result<Row, Halt> {
-    let started = Instant::now();
-    let most_calls = 1 << source.most_calls(benchmark).ilog2();
-    let mut batch = Batch::default();
-    let warm_up_calls = warm_up(source, benchmark, stopping, most_calls, &mut batch)?;
-    let warmed = started.elapsed().as_secs_f64();
+    observer: &mut dyn Observer,
+) -> (Vec<Row>, Result<(), Halt>) {
+    let mut subjects: Vec<_> =
+        benchmarks.iter().map(|benchmark| Subject::new(benchmark, stopping)).collect();
+    let mut sampler = Sampler { source, observer, batch: Batch::default() };
+    let mut result = Ok(());
+    while result.is_ok() && subjects.iter().any(|subject| !subject.done) {
+        result = sampler.launch(&mut subjects);
+    }
+    (subjects.into_iter().filter_map(Subject::into_row).collect(), result)
+}
 
-    let mut recorder = Recorder::new(benchmark);
-    loop {
-        recorder.record(&batch);
-        observe(&batch).map_err(HarnessError::Observer)?;
-        let calls = recorder.calls();
-        if calls.is_power_of_two() {
-            let settled = calls >= LEAST_CALLS
-                && recorder.estimate().is_some_and(|e| e.margin() <= tolerance(stopping, e.mean));
-            // Doubling takes as long again as the sampling so far.
-            let spent = started.elapsed().as_secs_f64();
-            let out_of_time =
-                spent + (spent - warmed).max(batch.elapsed_seconds) > stopping.budget_seconds;
-            let enough = out_of_time || settled && recorder.elapsed_cycles() >= LEAST_CYCLES;
-            if enough && recorder.count() >= stopping.min_samples || calls == MOST_CALLS {
-                return Ok(recorder.into_row(settled, warm_up_calls));
-            }
+/// One benchmark's progress.
+struct Subject<'a> {
+    benchmark: &'a Benchmark,
+    stopping: &'a Stopping,
+    recorder: Recorder<'a>,
+    launches: u64,
+    /// In each warm-up round. The first launch decides this and the next three.
+    round_calls: u32,
+    calls_per_launch: u64,
+    visit_cycles: u64,
+    /// Whether its very first call already cost what the second did.
+    starts_warm: bool,
+    warm_up_calls: u64,
+    spent: Duration,
+    done: bool,
+}
+
+impl<'a> Subject<'a> {
+    fn new(benchmark: &'a Benchmark, stopping: &'a Stopping) -> Self {
+        Self {
+            benchmark,
+            stopping,
+            recorder: Recorder::new(benchmark),
+            launches: 0,
+            round_calls: 1,
+            calls_per_launch: 0,
+            visit_cycles: 0,
+            starts_warm: false,
+            warm_up_calls: 0,
+            spent: Duration::ZERO,
+            done: false,
         }
-        source.run(benchmark, calls as u32, most_calls.min(calls as u32), &mut batch)?;
+    }
+
+    /// Samples are whole numbers, so nothing finer than half of one is asked for.
+    fn tolerance(&self, mean: f64) -> f64 {
+        (mean * self.stopping.precision_percent / 100.0).max(0.5)
+    }
+
+    /// Whether the calls so far are enough for one launch, judged within the first.
+    fn fills_a_launch(&self, spent: Duration) -> bool {
+        let recorder = &self.recorder;
+        // Four launches of these should then settle it, if launches agree.
+        let precise = recorder
+            .series()
+            .estimate(1)
+            .filter(|_| recorder.calls() >= 8)
+            .is_none_or(|estimate| estimate.margin() <= 2.0 * self.tolerance(estimate.mean));
+        let out_of_time =
+            spent.as_secs_f64() * 2.0 * LEAST_LAUNCHES as f64 > self.stopping.budget_seconds;
+        let enough = out_of_time || precise && recorder.elapsed_cycles() >= LEAST_VISIT_CYCLES;
+        enough && recorder.count() >= self.stopping.min_samples / LEAST_LAUNCHES
+            || recorder.calls() >= MOST_CALLS / LEAST_LAUNCHES
+    }
+
+    fn is_settled(&self) -> bool {
+        let estimate = self.recorder.series().estimate(self.calls_per_launch);
+        self.launches >= LEAST_LAUNCHES
+            && estimate.is_some_and(|e| e.margin() <= self.tolerance(e.mean))
+    }
+
+    fn has_min_samples(&self) -> bool {
+        self.recorder.count() >= self.stopping.min_samples
+    }
+
+    fn is_done(&self) -> bool {
+        if !self.launches.is_power_of_two() {
+            return false;
+        }
+        // Going on means doubling, which takes as long again.
+        let out_of_time = 2.0 * self.spent.as_secs_f64() > self.stopping.budget_seconds;
+        (out_of_time || self.is_settled()) && self.has_min_samples()
+            || self.recorder.calls() >= MOST_CALLS
+    }
+
+    fn visits_left(&self) -> u64 {
+        let next_chance = (self.launches + 1).next_power_of_two().max(LEAST_LAUNCHES);
+        if self.done { 0 } else { next_chance - self.launches }
+    }
+
+    fn into_row(self) -> Option<Row> {
+        let settled = self.done && self.is_settled();
+        (self.launches > 0)
+            .then(|| self.recorder.into_row(self.calls_per_launch, settled, self.warm_up_calls))
     }
 }
 
-/// Repeats the same calls until they cost the same twice running. The last round is left
-/// in `batch`, as the first samples. Returns how many calls were thrown away.
-fn warm_up(
-    source: &mut impl Source,
-    benchmark: &Benchmark,
-    stopping: &Stopping,
-    most_calls: u32,
-    batch: &mut Batch,
-) -> Result<u64, Halt> {
-    let started = Instant::now();
-    source.run(benchmark, 0, 1, batch)?;
-    let affordable = (WARM_UP_CYCLES / batch.elapsed_cycles.max(1)).max(1);
-    let calls = (1 << affordable.ilog2()).min(MOST_WARM_UP_CALLS).min(most_calls);
-    let mut discarded = 0;
-    if calls > 1 {
-        discarded += 1;
-        source.run(benchmark, 0, calls, batch)?;
+struct Sampler<'a, S> {
+    source: &'a mut S,
+    observer: &'a mut dyn Observer,
+    batch: Batch,
+}
+
+impl<S: Source> Sampler<'_, S> {
+    fn launch(&mut self, subjects: &mut [Subject]) -> Result<(), Halt> {
+        let in_full = subjects.iter().all(|subject| !subject.done);
+        let mut visits_left: u64 = subjects.iter().map(Subject::visits_left).sum();
+        for at in 0..subjects.len() {
+            let (before, [subject, ..]) = subjects.split_at_mut(at) else { break };
+            if subject.done {
+                continue;
+            }
+            // A benchmark can gain from what the one before it left in the cache, so that
+            // one keeps running for it, unless that would be most of the cost.
+            if let Some(previous) =
+                before.last_mut().filter(|p| p.done && p.visit_cycles <= subject.visit_cycles)
+            {
+                self.observer.started(previous.benchmark);
+                self.warm_up(previous, 0)?;
+            }
+            self.observer.started(subject.benchmark);
+            visits_left -= subject.visits_left();
+            self.visit(subject, in_full)?;
+            visits_left += subject.visits_left();
+            self.observer.visited(visits_left);
+        }
+        self.source.end_launch()
     }
 
-    let mut rounds_to_hold = 1;
-    for _ in 0..MOST_WARM_UP_ROUNDS {
-        let before = batch.mean();
-        discarded += u64::from(calls);
-        source.run(benchmark, 0, calls, batch)?;
-        let held = (batch.mean() - before).abs() <= tolerance(stopping, before).max(1.0);
-        rounds_to_hold = if held { rounds_to_hold - 1 } else { STEADY_ROUNDS };
-        if rounds_to_hold == 0 || started.elapsed().as_secs_f64() > stopping.budget_seconds / 4.0 {
-            break;
+    /// One launch's calls of one benchmark. `in_full` is whether all the others take part too.
+    fn visit(&mut self, subject: &mut Subject, in_full: bool) -> Result<(), Halt> {
+        let started = Instant::now();
+        let most_calls = 1 << self.source.most_calls(subject.benchmark).ilog2();
+        let first_call = subject.recorder.calls();
+        if subject.launches == 0 {
+            self.source.run(subject.benchmark, 0, 1, &mut self.batch)?;
+            let affordable = (WARM_UP_CYCLES / self.batch.elapsed_cycles.max(1)).max(1);
+            subject.round_calls = (1 << affordable.ilog2()).min(MOST_WARM_UP_CALLS).min(most_calls);
+            subject.starts_warm = match subject.round_calls {
+                1 => self.repeat_until_steady(subject, 0)? == 1,
+                _ => {
+                    subject.warm_up_calls += 1;
+                    self.warm_up(subject, 0).map(|()| false)?
+                }
+            };
+        } else if subject.starts_warm && in_full {
+            self.source.run(subject.benchmark, first_call as u32, 1, &mut self.batch)?;
+        } else {
+            self.warm_up(subject, first_call as u32)?;
         }
+
+        loop {
+            subject.recorder.record(&self.batch);
+            self.observer
+                .sampled(subject.benchmark, &self.batch)
+                .map_err(HarnessError::Observer)?;
+            let taken = subject.recorder.calls() - first_call;
+            if subject.launches == 0
+                && taken.is_power_of_two()
+                && subject.fills_a_launch(started.elapsed())
+            {
+                (subject.calls_per_launch, subject.visit_cycles) =
+                    (taken, subject.recorder.elapsed_cycles());
+            }
+            if taken == subject.calls_per_launch {
+                break;
+            }
+            let wanted =
+                if subject.launches == 0 { taken } else { subject.calls_per_launch - taken };
+            let (next, calls) = (first_call + taken, wanted.min(most_calls.into()));
+            self.source.run(subject.benchmark, next as u32, calls as u32, &mut self.batch)?;
+        }
+        subject.launches += 1;
+        subject.spent += started.elapsed();
+        subject.done = subject.is_done()
+            || subject.launches == LEAST_LAUNCHES
+                && subject.has_min_samples()
+                && self.is_at_its_limit(subject, most_calls)?;
+        Ok(())
     }
-    Ok(discarded)
+
+    /// Whether launches differ by much more than the calls within one do. That is the four
+    /// stack addresses that launches take in turn, and more launches would only repeat them.
+    fn is_at_its_limit(&mut self, subject: &mut Subject, most_calls: u32) -> Result<bool, Halt> {
+        let calls = subject.calls_per_launch;
+        let Some(between) = subject.recorder.series().estimate(calls) else { return Ok(false) };
+        if calls > u64::from(most_calls.min(MOST_WARM_UP_CALLS)) {
+            return Ok(false);
+        }
+        // These calls would tip the balance between the launches, so they do not count.
+        let mut means = Vec::new();
+        for next in LEAST_LAUNCHES..LEAST_LAUNCHES + 3 {
+            self.source.run(
+                subject.benchmark,
+                (next * calls) as u32,
+                calls as u32,
+                &mut self.batch,
+            )?;
+            means.push(self.batch.mean());
+        }
+        subject.warm_up_calls += 3 * calls;
+        Ok(Estimate::of(&means).is_some_and(|within| {
+            let alone = Estimate { standard_error: within.standard_error, ..between };
+            alone.margin() <= subject.tolerance(between.mean).max(between.margin() / 2.0)
+        }))
+    }
+
+    fn warm_up(&mut self, subject: &mut Subject, first_call: u32) -> Result<(), Halt> {
+        self.source.run(subject.benchmark, first_call, subject.round_calls, &mut self.batch)?;
+        self.repeat_until_steady(subject, first_call).map(drop)
+    }
+
+    /// Repeats the last batch's calls until they cost the same twice running, and returns how
+    /// many times. The last round is left in the batch, where it counts as samples.
+    fn repeat_until_steady(&mut self, subject: &mut Subject, first_call: u32) -> Result<u32, Halt> {
+        let started = Instant::now();
+        let (mut rounds, mut rounds_to_hold) = (0, 1);
+        while rounds_to_hold > 0 && rounds < MOST_WARM_UP_ROUNDS {
+            let before = self.batch.mean();
+            subject.warm_up_calls += u64::from(subject.round_calls);
+            self.source.run(subject.benchmark, first_call, subject.round_calls, &mut self.batch)?;
+            rounds += 1;
+            let held =
+                (self.batch.mean() - before).abs() <= (subject.tolerance(before) / 2.0).max(1.0);
+            rounds_to_hold = if held { rounds_to_hold - 1 } else { STEADY_ROUNDS };
+            if started.elapsed().as_secs_f64() > subject.stopping.budget_seconds / 16.0 {
+                return Ok(rounds + rounds_to_hold);
+            }
+        }
+        Ok(rounds)
+    }
 }

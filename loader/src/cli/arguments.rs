@@ -49,9 +49,6 @@ pub struct BenchArguments {
     #[arg(value_name = "IMAGE", required = true)]
     pub images: Vec<PathBuf>,
 
-    #[arg(long, hide = true)]
-    pub resume: Option<PathBuf>,
-
     #[command(flatten)]
     pub launch: LaunchOptions,
 
@@ -161,11 +158,11 @@ pub struct MeasureOptions {
     pub per_thread: bool,
 
     /// Sample until the mean's 95% interval is within this much of it
-    #[arg(long, env = "GPU_LOADER_PRECISION", value_name = "PERCENT", default_value = "0.5", value_parser = percent)]
+    #[arg(long, env = "GPU_LOADER_PRECISION", value_name = "PERCENT", default_value = "1", value_parser = percent)]
     pub precision: f64,
 
     /// The most time to spend on one benchmark
-    #[arg(long, env = "GPU_LOADER_BUDGET", value_name = "SECONDS", default_value = "1", value_parser = seconds)]
+    #[arg(long, env = "GPU_LOADER_BUDGET", value_name = "SECONDS", default_value = "0.5", value_parser = seconds)]
     pub budget: Duration,
 
     /// Take at least this many samples of each benchmark, whatever the budget

@@ -141,6 +141,24 @@ impl Failure {
         Some(failure)
     }
 
+    /// A benchmark must also end with status 0, and not in the middle of a row.
+    pub fn of_measuring(
+        path: &Path,
+        vendor: Vendor,
+        outcome: &Outcome,
+        benchmark: Option<&str>,
+    ) -> Option<Self> {
+        let Ok(status) = outcome.result else {
+            return Self::of_outcome(path, vendor, outcome, benchmark);
+        };
+        let place = benchmark.map_or(String::new(), |name| format!(" in benchmark {name}"));
+        let failure = Self::about(path, format!("the program ended with status {status}{place}"));
+        match status {
+            0 => benchmark.map(|_| failure),
+            _ => Some(Self { ending: Ending::Status(status), ..failure }),
+        }
+    }
+
     pub fn report(&self, stderr: &mut impl Write) -> Ending {
         if !self.message.is_empty() {
             let notes: String =

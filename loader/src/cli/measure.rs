@@ -4,21 +4,23 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use gpu_loader::bench::{self, Echo, Kind, Plan, TableReader};
-use gpu_loader::device::Grid;
+use gpu_loader::device::{Device, Grid};
 use gpu_loader::image::Image;
-use gpu_loader::program;
-use gpu_loader::report::{self, Details, RawSamples, printable};
-use gpu_loader::results::{ImageRecord, Results, Run, Settings, Stopping};
+use gpu_loader::program::{self, Options, Outcome};
+use gpu_loader::report::{self, Details, RawSamples, SampleOrigin, printable};
+use gpu_loader::results::{Results, Row, Run, Stopping};
+use gpu_loader::rpc::Surroundings;
 use signal_hook::consts::SIGABRT;
 
 use super::arguments::{BenchArguments, GridOptions, LaunchOptions, MeasureOptions, RunArguments};
 use super::ending::{Ending, Failure};
 use super::output_file::OutputFile;
 use super::progress::Progress;
-use super::resume::Standing;
+use super::restart::{self, Standing};
 use super::session::Session;
 use super::signals::Backstop;
 
@@ -33,6 +35,13 @@ pub fn one(
     arguments: RunArguments,
 ) -> Result<Ending, Failure> {
     let RunArguments { program, launch, measure, .. } = arguments;
+    // An image that came down a pipe cannot be read again.
+    if Kind::of(&image) == Some(Kind::Harness)
+        && program[0] != "-"
+        && Path::new(&program[0]).is_file()
+    {
+        restart::fix_addresses(session);
+    }
     let mut job = Job::new(session, launch, measure, Standing::default(), None)?;
     job.image(&image, program)?;
     job.save()?;
@@ -40,8 +49,9 @@ pub fn one(
 }
 
 pub fn bench(session: &mut Session, arguments: BenchArguments) -> Result<Ending, Failure> {
-    let BenchArguments { images, resume, launch, measure } = arguments;
-    let standing = resume.as_deref().map(Standing::take).transpose()?.unwrap_or_default();
+    let BenchArguments { images, launch, measure } = arguments;
+    restart::fix_addresses(session);
+    let standing = Standing::take_over()?;
     let mut job = Job::new(session, launch, measure, standing, Some(images.len()))?;
     let mut saved = Instant::now();
     while let Some(path) = images.get(job.standing.next_image) {
@@ -197,86 +207,25 @@ impl<'a> Job<'a> {
             surroundings.streams.stdout =
                 surroundings.streams.stderr.try_clone().map_err(Failure::new)?;
         }
-        let echoes_table = kind == Kind::Stock && self.images.is_none() && !self.asked.list;
 
-        let started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-        let shown = path.to_string_lossy().into_owned();
-        let position = (self.standing.next_image, self.images.unwrap_or(1));
-        let unit = device.info().unit;
-        let mut progress = Progress::new(
-            shown.clone(),
-            position,
-            (image.target.lanes, unit),
-            self.raw_samples.as_mut(),
-        );
+        let mut run = Run::begin(path, image, device.info(), self.plan.settings(kind, grid));
         let backstop = options.timeout.map(|timeout| Backstop::arm(path, timeout));
-        let (outcome, names): (_, Vec<_>) = match kind {
-            Kind::Harness => {
-                let outcome = bench::measure(
-                    &device,
-                    image,
-                    &options,
-                    surroundings,
-                    &self.plan,
-                    &mut progress,
-                );
-                (
-                    outcome,
-                    progress.selected.iter().map(|b| format!("{}.{}", b.suite, b.name)).collect(),
-                )
-            }
-            Kind::Stock => {
-                let stdout = surroundings.streams.stdout.try_clone().map_err(Failure::new)?;
-                let (reader, rows) = TableReader::new(
-                    stdout,
-                    if echoes_table { Echo::Everything } else { Echo::AllButTheTable },
-                );
-                surroundings.stdout_reader = Some(Box::new(reader));
-                let outcome = program::run(&device, image, &options, surroundings);
-                progress.rows = rows
-                    .try_iter()
-                    .filter(|row| self.plan.selects(&row.suite, &row.name))
-                    .collect();
-                (
-                    outcome,
-                    progress.rows.iter().map(|row| format!("{}.{}", row.suite, row.name)).collect(),
-                )
-            }
+        let Measured { rows, names, current, outcome } = match kind {
+            Kind::Harness => self.sample(&device, image, &options, surroundings),
+            Kind::Stock => self.read_table(&device, image, &options, surroundings)?,
         };
         drop(backstop);
-        progress.clear();
-        self.standing.selected += names.len();
-
-        let current = progress.current.as_deref();
         let failure =
-            Failure::of_outcome(path, image.target.vendor, &outcome, current).or_else(|| {
-                let status = *outcome.result.as_ref().ok()?;
-                let place = current.map_or(String::new(), |name| format!(" in benchmark {name}"));
-                let failure =
-                    Failure::about(path, format!("the program ended with status {status}{place}"));
-                let ending = if status == 0 { Ending::ERROR } else { Ending::Status(status) };
-                (status != 0 || current.is_some()).then_some(Failure { ending, ..failure })
-            });
-        let run = Run {
-            loader: env!("CARGO_PKG_VERSION").into(),
-            started,
-            image: ImageRecord::new(shown, image),
-            device: device.info().into(),
-            unit,
-            settings: Settings {
-                threads: grid.threads,
-                blocks: grid.blocks,
-                stack_bytes: outcome.stack_bytes,
-                filter: self.plan.filter.as_ref().map(ToString::to_string),
-                stopping: self.plan.stopping.filter(|_| kind == Kind::Harness),
-            },
-            error: failure.as_ref().map(|failure| failure.message.clone()),
-            rows: progress.rows,
-        };
+            Failure::of_measuring(path, image.target.vendor, &outcome, current.as_deref());
+        run.settings.stack_bytes = outcome.stack_bytes;
+        run.settings.fixed_addresses = restart::addresses_are_fixed();
+        run.error = failure.as_ref().map(|failure| failure.message.clone());
+        run.rows = rows;
 
         let text = if self.asked.list {
             names.iter().map(|name| printable(name) + "\n").collect()
-        } else if echoes_table || self.json_takes_stdout() {
+        } else if self.json_takes_stdout() || kind == Kind::Stock && self.echo() == Echo::Everything
+        {
             String::new()
         } else {
             report::table(
@@ -287,12 +236,67 @@ impl<'a> Job<'a> {
         let kept = own_file
             .map_or(Ok(()), |file| file.replace(&Results::new(vec![run.clone()]).to_json()));
         let printed = self.session.print(&text);
+        self.standing.selected += names.len();
         self.standing.runs.push(run);
         for failure in [failure, kept.err(), printed.err()].into_iter().flatten() {
             self.fail(failure);
         }
         Ok(outcome.device_lost)
     }
+
+    fn sample(
+        &mut self,
+        device: &Arc<dyn Device>,
+        image: &Image,
+        options: &Options,
+        surroundings: Surroundings,
+    ) -> Measured {
+        let title =
+            format!("image {} of {}", self.standing.next_image + 1, self.images.unwrap_or(1));
+        let path = options.arguments[0].to_string_lossy();
+        let origin =
+            SampleOrigin { image: &path, lanes: image.target.lanes, unit: device.info().unit };
+        let mut progress =
+            Progress::new(title, self.raw_samples.as_mut().map(|file| (file, origin)));
+        let (rows, outcome) =
+            bench::measure(device, image, options, surroundings, &self.plan, &mut progress);
+        Measured { rows, names: progress.selected, current: progress.current, outcome }
+    }
+
+    /// In the first form a stock image prints just what it does under upstream's loader.
+    fn echo(&self) -> Echo {
+        if self.images.is_none() && !self.asked.list {
+            Echo::Everything
+        } else {
+            Echo::AllButTheTable
+        }
+    }
+
+    fn read_table(
+        &self,
+        device: &Arc<dyn Device>,
+        image: &Image,
+        options: &Options,
+        mut surroundings: Surroundings,
+    ) -> Result<Measured, Failure> {
+        let stdout = surroundings.streams.stdout.try_clone().map_err(Failure::new)?;
+        let (reader, rows) = TableReader::new(stdout, self.echo());
+        surroundings.stdout_reader = Some(Box::new(reader));
+        let outcome = program::run(device, image, options, surroundings);
+        let rows: Vec<_> =
+            rows.try_iter().filter(|row| self.plan.selects(&row.suite, &row.name)).collect();
+        let names = rows.iter().map(|row| format!("{}.{}", row.suite, row.name)).collect();
+        Ok(Measured { rows, names, current: None, outcome })
+    }
+}
+
+struct Measured {
+    rows: Vec<Row>,
+    /// Of the benchmarks that the filter chose, as `Suite.Name`.
+    names: Vec<String>,
+    /// The benchmark that was running when the program ended.
+    current: Option<String>,
+    outcome: Outcome,
 }
 
 /// Whether the user, or whoever reads the output, wants no more.

@@ -6,7 +6,7 @@ mod llvm_syntax;
 mod measure;
 mod output_file;
 mod progress;
-mod resume;
+mod restart;
 mod run;
 mod session;
 mod signals;

@@ -15,14 +15,15 @@ use gpu_loader::rpc::{Streams, Surroundings};
 
 use super::arguments::{self, LaunchOptions};
 use super::ending::Failure;
-use super::signals;
+use super::{restart, signals};
 
 pub type Environment = Vec<(OsString, OsString)>;
 
 /// Returns the environment as the user gave it, which is what programs get, and adjusts
 /// the process's own for the driver. No other thread may have started.
 pub fn take_environment() -> Environment {
-    let given: Environment = std::env::vars_os().collect();
+    let given: Environment =
+        std::env::vars_os().filter(|(name, _)| name != restart::VARIABLE).collect();
     let is_unset_option = |(name, value): &&(OsString, OsString)| {
         value.is_empty() && name.as_encoded_bytes().starts_with(b"GPU_LOADER_")
     };

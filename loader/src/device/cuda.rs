@@ -91,11 +91,17 @@ impl Device for Gpu {
 
     fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError> {
         let context = self.context()?;
-        // The driver raises this by itself for a kernel that declares more.
-        context.set_limit(Limit::StackSize, resources.stack_bytes as usize).map_err(|error| {
-            let bytes = resources.stack_bytes;
-            DeviceError::Driver(format!("a stack of {bytes} bytes a thread was refused: {error}"))
-        })?;
+        // The driver would raise the limit by itself for a kernel that declares more, but
+        // each change has it allocate the stacks of the whole GPU again.
+        let declared = image.kernels.iter().map(|kernel| kernel.stack.bytes);
+        let bytes = declared.fold(resources.stack_bytes, u32::max);
+        context.set_limit(Limit::StackSize, (bytes as usize).next_multiple_of(16)).map_err(
+            |error| {
+                DeviceError::Driver(format!(
+                    "a stack of {bytes} bytes a thread was refused: {error}"
+                ))
+            },
+        )?;
         if let Some(bytes) = resources.heap_bytes {
             context.set_limit(Limit::MallocHeapSize, bytes as usize).map_err(|error| {
                 DeviceError::Driver(format!("a heap of {bytes} bytes was refused: {error}"))

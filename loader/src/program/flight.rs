@@ -21,6 +21,7 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 /// How long a kernel gets to wind down once its result no longer matters.
 const GRACE: Duration = Duration::from_millis(50);
 
+const PORTS_PER_LOOK: usize = 1024;
 /// A sweep that serves this many ports calls for another thread.
 const CROWD: usize = 16;
 const HELPER_PATIENCE: Duration = Duration::from_millis(2);
@@ -61,7 +62,10 @@ impl Flight {
         let (mut last_step, mut last_flush) = (Instant::now(), Instant::now());
         let mut steps = self.server.steps();
         loop {
-            if self.server.sweep() >= CROWD {
+            // A few ports take less time to look at than the checks below do.
+            let sweeps =
+                (0..PORTS_PER_LOOK.div_ceil(self.server.ports())).map(|_| self.server.sweep());
+            if sweeps.max() >= Some(CROWD) {
                 self.recruit();
             }
             if self.server.is_stopped() {

@@ -4,7 +4,7 @@ mod detail;
 mod raw_samples;
 mod table;
 
-pub use raw_samples::RawSamples;
+pub use raw_samples::{RawSamples, SampleOrigin};
 pub use table::{Details, table};
 
 /// Text from an image or a file, with anything that could steer a terminal spelled out.

@@ -6,6 +6,13 @@ use super::inert;
 use crate::bench::{Batch, Benchmark};
 use crate::device::Unit;
 
+/// What all of an image's samples share.
+pub struct SampleOrigin<'a> {
+    pub image: &'a str,
+    pub lanes: u32,
+    pub unit: Unit,
+}
+
 pub struct RawSamples<W: Write>(csv::Writer<W>);
 
 impl<W: Write> RawSamples<W> {
@@ -19,12 +26,11 @@ impl<W: Write> RawSamples<W> {
 
     pub fn write(
         &mut self,
-        image: &str,
-        lanes: u32,
-        unit: Unit,
+        origin: &SampleOrigin,
         benchmark: &Benchmark,
         batch: &Batch,
     ) -> io::Result<()> {
+        let SampleOrigin { image, lanes, unit } = *origin;
         let names = [image, &benchmark.suite, &benchmark.name].map(inert);
         for (block, call, samples) in batch.block_calls() {
             let place = (batch.first_call as usize + call, block, batch.multiprocessors[block]);

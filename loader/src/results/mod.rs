@@ -6,6 +6,9 @@ mod histogram;
 mod series;
 pub mod statistics;
 
+use std::path::Path;
+use std::time::SystemTime;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -30,20 +33,35 @@ pub struct Run {
     pub rows: Vec<Row>,
 }
 
+impl Run {
+    /// A run that starts now, and has no rows yet.
+    pub fn begin(path: &Path, image: &Image, device: &DeviceInfo, settings: Settings) -> Self {
+        let DeviceInfo { name, architecture, driver, multiprocessors, unit, .. } = device.clone();
+        let hash = Sha256::digest(image.bytes());
+        Self {
+            loader: env!("CARGO_PKG_VERSION").into(),
+            started: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+            image: ImageRecord {
+                path: path.to_string_lossy().into(),
+                sha256: hash.iter().map(|byte| format!("{byte:02x}")).collect(),
+                target: image.target.to_string(),
+                lanes: image.target.lanes,
+            },
+            device: DeviceRecord { name, architecture, driver, multiprocessors },
+            unit,
+            settings,
+            error: None,
+            rows: Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ImageRecord {
     pub path: String,
     pub sha256: String,
     pub target: String,
     pub lanes: u32,
-}
-
-impl ImageRecord {
-    pub fn new(path: String, image: &Image) -> Self {
-        let sha256 =
-            Sha256::digest(image.bytes()).iter().map(|byte| format!("{byte:02x}")).collect();
-        Self { path, sha256, target: image.target.to_string(), lanes: image.target.lanes }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,18 +72,13 @@ pub struct DeviceRecord {
     pub multiprocessors: u32,
 }
 
-impl From<&DeviceInfo> for DeviceRecord {
-    fn from(info: &DeviceInfo) -> Self {
-        let DeviceInfo { name, architecture, driver, multiprocessors, .. } = info.clone();
-        Self { name, architecture, driver, multiprocessors }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub threads: [u32; 3],
     pub blocks: [u32; 3],
     pub stack_bytes: u32,
+    /// Whether address randomisation was off, so that another run is laid out the same.
+    pub fixed_addresses: bool,
     pub filter: Option<String>,
     /// `None` for a stock image, which decides for itself when to stop.
     pub stopping: Option<Stopping>,
@@ -107,9 +120,10 @@ impl Row {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Samples {
     pub sum: u128,
-    /// Half the mean's 95% interval. `None` after a single call.
+    /// Half the mean's 95% interval. `None` after a single launch.
     pub margin: Option<f64>,
     pub settled: bool,
+    pub calls_per_launch: u64,
     pub warm_up_calls: u64,
     /// What was taken off each sample for reading the clock, as LLVM 21 and older do.
     pub overhead: u64,

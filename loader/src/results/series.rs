@@ -1,13 +1,12 @@
 //! A benchmark's calls in order, in a space that grows with the logarithm of their number.
 //!
-//! The unit of observation is one call: the mean over every thread that made it. Lanes
-//! read one counter and blocks take the same inputs, so neither counts as independent.
+//! A call's value is the mean over every thread that made it. Lanes read one counter and
+//! blocks take the same inputs, so neither counts as independent.
 
 use serde::{Deserialize, Serialize};
 
 use super::statistics::Estimate;
 
-/// Runs of calls this long or longer absorb any correlation between neighbours.
 const SEGMENTS: u64 = 16;
 
 /// Numbers of calls, each with the sum of that many. Apart from the last, only numbers
@@ -28,15 +27,18 @@ impl Series {
         self.0.last().map_or(0, |&(calls, _)| calls)
     }
 
-    /// The means of up to 16 equal runs that make up the first `calls`, a power of two.
-    pub fn segments(&self, calls: u64) -> Vec<f64> {
-        let length = (calls / SEGMENTS).max(1);
+    /// The means of up to 16 equal runs that make up the first `calls`, none shorter than
+    /// `least_length`. Both are powers of two.
+    pub fn segments(&self, calls: u64, least_length: u64) -> Vec<f64> {
+        let length = (calls / SEGMENTS).max(least_length).max(1);
         let ends = self.0.iter().filter(|&&(end, _)| end <= calls && end % length == 0);
         let mut before = 0.0;
         ends.map(|&(_, sum)| (sum - std::mem::replace(&mut before, sum)) / length as f64).collect()
     }
 
-    pub fn estimate(&self) -> Option<Estimate> {
-        Estimate::of(&self.segments(self.calls()))
+    /// From runs of at least `least_length` calls. A run that was cut short has calls
+    /// beyond the last power of two, which are left out.
+    pub fn estimate(&self, least_length: u64) -> Option<Estimate> {
+        Estimate::of(&self.segments(1 << self.calls().checked_ilog2()?, least_length))
     }
 }

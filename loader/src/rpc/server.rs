@@ -70,6 +70,10 @@ impl Server {
         }
     }
 
+    pub fn ports(&self) -> usize {
+        self.ports.len()
+    }
+
     /// Visits every port once, and returns how many packets it handed back.
     pub fn sweep(&self) -> usize {
         let (server, client) = self.shared.buffer.mailboxes();
