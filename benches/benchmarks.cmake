@@ -6,7 +6,7 @@ add_benchmark(
   memory_benchmark
   SUITE gpu-loader-benchmarks
   SRCS ${CMAKE_CURRENT_LIST_DIR}/memory_benchmark.cpp
-  LOADER_ARGS --threads 1024
+  LOADER_ARGS --threads 64
 )
 
 # An ordinary program, which runs under upstream's loader too. IS_GPU_BENCHMARK only

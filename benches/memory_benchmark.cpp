@@ -1,29 +1,29 @@
-// A benchmark that anything else running on the GPU slows down.
+// A benchmark that company on the GPU slows down: one block's data fits the L2
+// cache, and that of a hundred blocks does not.
 
 #include "benchmarks/gpu/LibcGpuBenchmark.h"
 #include "src/__support/GPU/utils.h"
 
 namespace gpu = LIBC_NAMESPACE::gpu;
 
-// Several times any L2 cache.
-constexpr uint64_t WORDS = 1 << 25;
-constexpr uint64_t LOADS = 16;
-static uint64_t table[WORDS];
+constexpr uint64_t SLICES = 128;
+constexpr uint64_t SLICE_WORDS = (1 << 20) / sizeof(uint64_t);
+static uint64_t table[SLICES][SLICE_WORDS];
 
-// Each thread of each call reads other places.
-static uint64_t scattered_loads() {
-  const uint64_t thread =
-      gpu::get_block_id() * gpu::get_num_threads() + gpu::get_thread_id();
+static uint64_t dependent_loads() {
+  uint64_t *slice = table[gpu::get_block_id() % SLICES];
+  const uint64_t lanes = gpu::get_lane_size();
+
   const uint64_t start = gpu::processor_clock();
-  const uint64_t first = (start << 24 | thread) * LOADS;
-  uint64_t offset = 0;
-  for (uint64_t i = 0; i < LOADS; ++i) {
-    // The table is all zeros, but each load has to wait for the last to know that.
-    const uint64_t place = (first + i + offset) * 0x9e3779b97f4a7c15 >> 39;
-    offset = __atomic_load_n(&table[place], __ATOMIC_RELAXED);
-  }
-  if (offset != 0)
-    __atomic_store_n(&table[0], offset, __ATOMIC_RELAXED);
-  return (gpu::processor_clock() - start) / LOADS;
+  // The table is all zeros, but each load has to wait for the last to know that.
+  uint64_t word = gpu::get_lane_id();
+  while (word < SLICE_WORDS)
+    word += lanes + __atomic_load_n(&slice[word], __ATOMIC_RELAXED);
+  const uint64_t cycles = gpu::processor_clock() - start;
+
+  // Keeps the compiler from knowing it too.
+  if (cycles == 0)
+    __atomic_store_n(slice, word, __ATOMIC_RELAXED);
+  return cycles / (SLICE_WORDS / lanes);
 }
-BENCHMARK(MemoryBenchmark, ScatteredLoad, scattered_loads);
+SINGLE_WAVE_BENCHMARK(MemoryBenchmark, DependentLoad, dependent_loads);

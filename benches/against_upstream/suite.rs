@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use gpu_loader::bench::{Echo, TableReader};
-use gpu_loader::results::{Results, Row};
+use gpu_loader::results::{Results, Row, Stopped};
 
 use crate::support::LOADER;
 use crate::timing::{Cost, command, cost, median};
@@ -97,8 +97,10 @@ pub fn speed_and_accuracy(setting: &Setting) {
         "97%",
         least >= 97.0,
     );
-    let unsettled = first.iter().filter(|row| !row.samples.as_ref().unwrap().settled).count();
-    println!("    {unsettled} rows did not settle");
+    for reason in [Stopped::LaunchesDiffer, Stopped::OutOfTime] {
+        let rows = first.iter().filter(|row| row.samples.as_ref().unwrap().stopped == reason);
+        println!("    {} rows {}", rows.count(), reason.warning());
+    }
 
     let middle =
         median(differences(first, &upstream_rows).iter().map(|difference| difference.3).collect());

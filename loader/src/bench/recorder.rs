@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::harness::{Batch, Benchmark};
-use crate::results::{Histogram, Row, Samples, Series, Tally};
+use crate::results::{Histogram, Row, Samples, Series, Stopped, Tally};
 
 pub struct Recorder<'a> {
     benchmark: &'a Benchmark,
@@ -77,7 +77,7 @@ impl<'a> Recorder<'a> {
         &self.series
     }
 
-    pub fn into_row(self, calls_per_launch: u64, settled: bool, warm_up_calls: u64) -> Row {
+    pub fn into_row(self, calls_per_launch: u64, stopped: Stopped, warm_up_calls: u64) -> Row {
         let Tally { count, sum, min, max } = self.all;
         let mean = self.all.mean();
         let variance = self.squares / count as f64 - (mean - self.origin.unwrap_or(mean)).powi(2);
@@ -94,7 +94,7 @@ impl<'a> Recorder<'a> {
             samples: Some(Samples {
                 sum,
                 margin: self.series.estimate(calls_per_launch).map(|estimate| estimate.margin()),
-                settled,
+                stopped,
                 calls_per_launch,
                 warm_up_calls,
                 overhead: self.benchmark.overhead,

@@ -8,6 +8,7 @@
 //! Counts are powers of two and follow from cycles rather than from the wall clock, so
 //! that two runs nearly always make the same calls with the same inputs.
 
+use std::f64::consts::SQRT_2;
 use std::time::{Duration, Instant};
 
 use super::Observer;
@@ -15,7 +16,7 @@ use super::harness::{Batch, Benchmark, HarnessError};
 use super::recorder::Recorder;
 use crate::program::Halt;
 use crate::results::statistics::Estimate;
-use crate::results::{Row, Stopping};
+use crate::results::{Row, Stopped, Stopping};
 
 /// A warm-up round is as many calls as take this long, up to `MOST_WARM_UP_CALLS`.
 const WARM_UP_CYCLES: u64 = 150_000;
@@ -27,6 +28,7 @@ const STEADY_ROUNDS: u32 = 2;
 /// Quick benchmarks get at least this long in each launch, for the sake of their rare paths.
 const LEAST_VISIT_CYCLES: u64 = 200_000;
 const LEAST_LAUNCHES: u64 = 4;
+const MOST_PROBE_CALLS: u32 = 64;
 /// Call indices have 32 bits.
 const MOST_CALLS: u64 = 1 << 31;
 
@@ -56,7 +58,7 @@ pub fn sample(
         benchmarks.iter().map(|benchmark| Subject::new(benchmark, stopping)).collect();
     let mut sampler = Sampler { source, observer, batch: Batch::default() };
     let mut result = Ok(());
-    while result.is_ok() && subjects.iter().any(|subject| !subject.done) {
+    while result.is_ok() && subjects.iter().any(|subject| !subject.is_done()) {
         result = sampler.launch(&mut subjects);
     }
     (subjects.into_iter().filter_map(Subject::into_row).collect(), result)
@@ -76,7 +78,7 @@ struct Subject<'a> {
     starts_warm: bool,
     warm_up_calls: u64,
     spent: Duration,
-    done: bool,
+    stopped: Option<Stopped>,
 }
 
 impl<'a> Subject<'a> {
@@ -92,7 +94,7 @@ impl<'a> Subject<'a> {
             starts_warm: false,
             warm_up_calls: 0,
             spent: Duration::ZERO,
-            done: false,
+            stopped: None,
         }
     }
 
@@ -117,35 +119,51 @@ impl<'a> Subject<'a> {
             || recorder.calls() >= MOST_CALLS / LEAST_LAUNCHES
     }
 
-    fn is_settled(&self) -> bool {
-        let estimate = self.recorder.series().estimate(self.calls_per_launch);
-        self.launches >= LEAST_LAUNCHES
-            && estimate.is_some_and(|e| e.margin() <= self.tolerance(e.mean))
-    }
-
-    fn has_min_samples(&self) -> bool {
-        self.recorder.count() >= self.stopping.min_samples
+    /// Why to stop now, if at all. `within` is the means of several visits' worth of calls
+    /// from one launch.
+    fn reason_to_stop(&self, within: Option<&[f64]>) -> Option<Stopped> {
+        if self.recorder.calls() >= MOST_CALLS {
+            return Some(Stopped::OutOfTime);
+        }
+        if !self.launches.is_power_of_two() || self.recorder.count() < self.stopping.min_samples {
+            return None;
+        }
+        let launches =
+            self.recorder.series().segments(self.recorder.calls(), self.calls_per_launch);
+        if let Some(between) = Estimate::of(&launches).filter(|_| self.launches >= LEAST_LAUNCHES) {
+            let tolerance = self.tolerance(between.mean);
+            if between.margin() <= tolerance {
+                return Some(Stopped::Settled);
+            }
+            // Launches take four stack addresses in turn. If those are all that they differ
+            // by, more launches would only repeat them.
+            let next_turn = launches.iter().zip(&launches[LEAST_LAUNCHES as usize..]);
+            let changes: Vec<_> = next_turn.map(|(a, b)| (a - b) / SQRT_2).collect();
+            if let Some(noise) = Estimate::of(within.unwrap_or(&changes)) {
+                let standard_error = noise.standard_deviation() / (launches.len() as f64).sqrt();
+                if (Estimate { standard_error, ..between }).margin() <= between.margin() / 2.0 {
+                    return Some(Stopped::LaunchesDiffer);
+                }
+            }
+        }
+        // Going on means doubling, which takes as long again.
+        (2.0 * self.spent.as_secs_f64() > self.stopping.budget_seconds)
+            .then_some(Stopped::OutOfTime)
     }
 
     fn is_done(&self) -> bool {
-        if !self.launches.is_power_of_two() {
-            return false;
-        }
-        // Going on means doubling, which takes as long again.
-        let out_of_time = 2.0 * self.spent.as_secs_f64() > self.stopping.budget_seconds;
-        (out_of_time || self.is_settled()) && self.has_min_samples()
-            || self.recorder.calls() >= MOST_CALLS
+        self.stopped.is_some()
     }
 
     fn visits_left(&self) -> u64 {
         let next_chance = (self.launches + 1).next_power_of_two().max(LEAST_LAUNCHES);
-        if self.done { 0 } else { next_chance - self.launches }
+        if self.is_done() { 0 } else { next_chance - self.launches }
     }
 
     fn into_row(self) -> Option<Row> {
-        let settled = self.done && self.is_settled();
+        let stopped = self.stopped.unwrap_or(Stopped::CutShort);
         (self.launches > 0)
-            .then(|| self.recorder.into_row(self.calls_per_launch, settled, self.warm_up_calls))
+            .then(|| self.recorder.into_row(self.calls_per_launch, stopped, self.warm_up_calls))
     }
 }
 
@@ -157,17 +175,17 @@ struct Sampler<'a, S> {
 
 impl<S: Source> Sampler<'_, S> {
     fn launch(&mut self, subjects: &mut [Subject]) -> Result<(), Halt> {
-        let in_full = subjects.iter().all(|subject| !subject.done);
+        let in_full = subjects.iter().all(|subject| !subject.is_done());
         let mut visits_left: u64 = subjects.iter().map(Subject::visits_left).sum();
         for at in 0..subjects.len() {
             let (before, [subject, ..]) = subjects.split_at_mut(at) else { break };
-            if subject.done {
+            if subject.is_done() {
                 continue;
             }
             // A benchmark can gain from what the one before it left in the cache, so that
             // one keeps running for it, unless that would be most of the cost.
             if let Some(previous) =
-                before.last_mut().filter(|p| p.done && p.visit_cycles <= subject.visit_cycles)
+                before.last_mut().filter(|p| p.is_done() && p.visit_cycles <= subject.visit_cycles)
             {
                 self.observer.started(previous.benchmark);
                 self.warm_up(previous, 0)?;
@@ -226,37 +244,34 @@ impl<S: Source> Sampler<'_, S> {
         }
         subject.launches += 1;
         subject.spent += started.elapsed();
-        subject.done = subject.is_done()
-            || subject.launches == LEAST_LAUNCHES
-                && subject.has_min_samples()
-                && self.is_at_its_limit(subject, most_calls)?;
+        subject.stopped = subject.reason_to_stop(None);
+        if subject.launches == LEAST_LAUNCHES && !subject.is_done() {
+            let within = self.probe(subject, most_calls)?;
+            subject.stopped = subject.reason_to_stop(Some(&within));
+        }
         Ok(())
     }
 
-    /// Whether launches differ by much more than the calls within one do. That is the four
-    /// stack addresses that launches take in turn, and more launches would only repeat them.
-    fn is_at_its_limit(&mut self, subject: &mut Subject, most_calls: u32) -> Result<bool, Halt> {
-        let calls = subject.calls_per_launch;
-        let Some(between) = subject.recorder.series().estimate(calls) else { return Ok(false) };
-        if calls > u64::from(most_calls.min(MOST_WARM_UP_CALLS)) {
-            return Ok(false);
+    /// The means of the visit just made and of two more like it in the same launch. Those two
+    /// would tip the balance between the launches, so they do not count as samples.
+    fn probe(&mut self, subject: &mut Subject, most_calls: u32) -> Result<Vec<f64>, Halt> {
+        let (taken, calls) = (subject.recorder.calls(), subject.calls_per_launch);
+        let mut means =
+            subject.recorder.series().segments(taken, calls).split_off(LEAST_LAUNCHES as usize - 1);
+        // More calls than this come from noise within a launch, which more launches do cure.
+        if calls <= most_calls.min(MOST_PROBE_CALLS).into() {
+            for first_call in [taken, taken + calls] {
+                self.source.run(
+                    subject.benchmark,
+                    first_call as u32,
+                    calls as u32,
+                    &mut self.batch,
+                )?;
+                subject.warm_up_calls += calls;
+                means.push(self.batch.mean());
+            }
         }
-        // These calls would tip the balance between the launches, so they do not count.
-        let mut means = Vec::new();
-        for next in LEAST_LAUNCHES..LEAST_LAUNCHES + 3 {
-            self.source.run(
-                subject.benchmark,
-                (next * calls) as u32,
-                calls as u32,
-                &mut self.batch,
-            )?;
-            means.push(self.batch.mean());
-        }
-        subject.warm_up_calls += 3 * calls;
-        Ok(Estimate::of(&means).is_some_and(|within| {
-            let alone = Estimate { standard_error: within.standard_error, ..between };
-            alone.margin() <= subject.tolerance(between.mean).max(between.margin() / 2.0)
-        }))
+        Ok(means)
     }
 
     fn warm_up(&mut self, subject: &mut Subject, first_call: u32) -> Result<(), Halt> {
@@ -274,8 +289,7 @@ impl<S: Source> Sampler<'_, S> {
             subject.warm_up_calls += u64::from(subject.round_calls);
             self.source.run(subject.benchmark, first_call, subject.round_calls, &mut self.batch)?;
             rounds += 1;
-            let held =
-                (self.batch.mean() - before).abs() <= (subject.tolerance(before) / 2.0).max(1.0);
+            let held = (self.batch.mean() - before).abs() <= subject.tolerance(before).max(1.0);
             rounds_to_hold = if held { rounds_to_hold - 1 } else { STEADY_ROUNDS };
             if started.elapsed().as_secs_f64() > subject.stopping.budget_seconds / 16.0 {
                 return Ok(rounds + rounds_to_hold);

@@ -79,7 +79,7 @@ fn cells(row: &Row) -> Vec<String> {
         None => "no histogram".into(),
         Some(samples) => {
             let spark = sparkline(&samples.histogram.bins(row.min, row.max, SPARK_CELLS).1);
-            let note = if samples.settled { "" } else { "did not settle" };
+            let note = samples.stopped.warning();
             format!("{spark:0$}  {note}", SPARK_CELLS as usize)
         }
     };

@@ -122,7 +122,7 @@ pub struct Samples {
     pub sum: u128,
     /// Half the mean's 95% interval. `None` after a single launch.
     pub margin: Option<f64>,
-    pub settled: bool,
+    pub stopped: Stopped,
     pub calls_per_launch: u64,
     pub warm_up_calls: u64,
     /// What was taken off each sample for reading the clock, as LLVM 21 and older do.
@@ -134,6 +134,29 @@ pub struct Samples {
     /// By a thread's number in its block.
     pub by_thread: Vec<Tally>,
     pub by_multiprocessor: Vec<(u32, Tally)>,
+}
+
+/// Why sampling ended. Only the first means that the mean is as precise as was asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stopped {
+    Settled,
+    /// Each launch is steady, but at its own level, which more sampling cannot change.
+    LaunchesDiffer,
+    OutOfTime,
+    /// By a fault, a timeout or a signal.
+    CutShort,
+}
+
+impl Stopped {
+    pub fn warning(self) -> &'static str {
+        match self {
+            Self::Settled => "",
+            Self::LaunchesDiffer => "did not settle: launches differ",
+            Self::OutOfTime => "did not settle: out of time",
+            Self::CutShort => "did not settle: cut short",
+        }
+    }
 }
 
 /// What only a stock image's table says. Such a row has no histogram.

@@ -20,6 +20,11 @@ impl Estimate {
         Some(Self { mean, standard_error, degrees_of_freedom })
     }
 
+    /// Of one observation.
+    pub fn standard_deviation(&self) -> f64 {
+        self.standard_error * (self.degrees_of_freedom + 1.0).sqrt()
+    }
+
     /// Half the 95% interval.
     pub fn margin(&self) -> f64 {
         self.distribution().inverse_cdf(0.975) * self.standard_error

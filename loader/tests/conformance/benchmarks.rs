@@ -1,6 +1,6 @@
 //! Benchmarks, from the harness on the device to the files on the host.
 
-use gpu_loader::results::{Iterations, Row, TableLayout};
+use gpu_loader::results::{Iterations, Row, Stopped, TableLayout};
 
 use crate::fixture::Fixture;
 use crate::support::{Backend, assert_mentions, stderr, stdout};
@@ -48,7 +48,7 @@ fn assert_known(row: &Row, blocks: u64, threads: u64) {
     for (thread, tally) in (0..).zip(&samples.by_thread) {
         assert_eq!((tally.min, tally.max), (known(row, 0, thread), known(row, blocks - 1, thread)));
     }
-    assert!(samples.settled);
+    assert_eq!(samples.stopped, Stopped::Settled);
 }
 
 fn every_macro_and_every_thread_is_recorded(f: &Fixture) {
