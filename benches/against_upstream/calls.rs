@@ -56,21 +56,14 @@ pub fn throughput(setting: &Setting) {
     }
 }
 
-/// What limits `puts` from a whole grid. If it were the host, a call that needs no work
-/// would be much faster, and one core would be much slower than several.
+/// What limits `puts` from a whole grid: the rate of a call that is one round trip and no work.
 pub fn ceiling(setting: &Setting) {
     let (grid, threads) = GRID;
-    let image = setting.ours.image("workloads");
-    for (what, program, before, name) in [
-        ("feof, which moves no text", LOADER, grid.to_string(), "feof"),
-        ("puts", LOADER, grid.to_string(), "puts"),
-        ("puts, with the loader on one core", "taskset", format!("-c 0 {LOADER} {grid}"), "puts"),
-    ] {
-        let seconds = |count| {
-            cost(&mut command(program, &before, &image, &format!("{name} {count}"))).seconds
-        };
+    for name in ["feof", "puts"] {
+        let seconds =
+            |count| cost(&mut workload(setting, 1, grid, &format!("{name} {count}"))).seconds;
         let [idle, busy] = alternate(3, |which| seconds([0, 500][which]));
-        println!("    {what}: {:.0} calls a second", f64::from(threads * 500) / (busy - idle));
+        println!("    {name}: {:.0} calls a second", f64::from(threads * 500) / (busy - idle));
     }
 }
 

@@ -225,9 +225,8 @@ impl Program<'_> {
             let Kernel { name, registers, .. } = &launch.kernel;
             let text = format!("Executing kernel {name}:\n{name:>6} registers: {registers}\n");
             self.loaded.server.print(&text);
-            self.loaded.server.flush_console();
         }
-        self.flight = Some(Flight::start(&self.loaded.module, &self.loaded.server, launch));
+        self.flight = Some(Flight::start(&self.loaded.module, launch));
     }
 
     /// Serves the running kernel until it ends.
@@ -238,8 +237,9 @@ impl Program<'_> {
     /// Serves the running kernel until `done`, which gives true, or until it ends. After
     /// `spin` with nothing to serve, the host starts to sleep between looks.
     pub fn wait_until(&mut self, spin: Duration, done: impl FnMut() -> bool) -> Result<bool, Halt> {
-        let Some(flight) = &mut self.flight else { return Ok(false) };
-        let is_done = flight.serve(self.options, self.started, spin, done)?;
+        let Some(flight) = &self.flight else { return Ok(false) };
+        let is_done =
+            flight.serve(&mut self.loaded.server, self.options, self.started, spin, done)?;
         if !is_done {
             self.flight = None;
         }

@@ -22,7 +22,7 @@ pub fn stack_bytes(image: &Image, asked: Option<u32>) -> u32 {
 }
 
 pub struct Loaded {
-    pub server: Arc<Server>,
+    pub server: Server,
     pub module: Arc<dyn Module>,
     /// argc, argv and envp.
     pub main_arguments: [u64; 3],
@@ -81,7 +81,7 @@ impl Loaded {
         let owner = Arc::clone(device);
         let heap = Box::new(move |bytes| owner.allocate_for_kernel(bytes).ok());
         Ok(Self {
-            server: Arc::new(Server::new(buffer, layout, surroundings, heap)),
+            server: Server::new(buffer, layout, surroundings, heap),
             module,
             main_arguments: [options.arguments.len() as u64, base + argv, base + envp],
             kept: Vec::new(),

@@ -1,7 +1,7 @@
 //! The memory that the client and the server share.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 
 use crate::device::SharedMemory;
 use crate::image::RpcAbi;
@@ -105,6 +105,8 @@ impl Buffer {
 
     /// The lane mask, and the word that holds the opcode.
     pub fn header(&self, port: usize) -> (u64, u32) {
+        // The sweep that found this port read its mailbox without ordering.
+        fence(Acquire);
         let header = &self.memory.words()[self.layout.headers() / 8 + 2 * port..];
         let mask = header[0].load(Relaxed) & u64::MAX >> (64 - self.layout.lanes);
         (mask, header[1].load(Relaxed) as u32)

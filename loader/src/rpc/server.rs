@@ -2,9 +2,8 @@
 
 use std::fmt;
 use std::pin::Pin;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
 use super::buffer::{Buffer, Layout};
@@ -13,25 +12,20 @@ use super::port::Port;
 use super::{Opcode, RpcError, Stop, calls};
 use crate::device::SharedMemory;
 
-type Exchange = Pin<Box<dyn Future<Output = Result<(), Stop>> + Send>>;
+type Exchange = Pin<Box<dyn Future<Output = Result<(), Stop>>>>;
 
 struct Shared {
     buffer: Buffer,
     host: Host,
 }
 
-/// Each on a cache line of its own, for the threads that sweep side by side.
-#[repr(align(64))]
-#[derive(Default)]
-struct PortState(Mutex<Option<Exchange>>);
-
-/// Any number of threads may sweep one server.
+/// One thread serves every port. With a whole grid calling, the limit is the device's side of
+/// the bus, and more threads only slow that down.
 pub struct Server {
-    shared: Arc<Shared>,
-    ports: Vec<PortState>,
-    stopped: AtomicBool,
-    reason: Mutex<Option<Stop>>,
-    steps: AtomicU64,
+    shared: Rc<Shared>,
+    exchanges: Vec<Option<Exchange>>,
+    stopped: bool,
+    reason: Option<Stop>,
 }
 
 /// An exchange that has begun and not ended.
@@ -61,96 +55,72 @@ impl Server {
     ) -> Self {
         let shared =
             Shared { buffer: Buffer::new(memory, layout), host: Host::new(surroundings, heap) };
-        Self {
-            shared: Arc::new(shared),
-            ports: (0..layout.ports).map(|_| PortState::default()).collect(),
-            stopped: AtomicBool::new(false),
-            reason: Mutex::new(None),
-            steps: AtomicU64::new(0),
-        }
+        let exchanges = (0..layout.ports).map(|_| None).collect();
+        Self { shared: Rc::new(shared), exchanges, stopped: false, reason: None }
     }
 
     pub fn ports(&self) -> usize {
-        self.ports.len()
+        self.exchanges.len()
     }
 
-    /// Visits every port once, and returns how many packets it handed back.
-    pub fn sweep(&self) -> usize {
-        let (server, client) = self.shared.buffer.mailboxes();
-        let mut served = 0;
+    /// Visits every port once, and returns whether any exchange moved on.
+    pub fn sweep(&mut self) -> bool {
+        let shared = Rc::clone(&self.shared);
+        let (server, client) = shared.buffer.mailboxes();
+        let mut moved = false;
         for (port, (server, client)) in server.iter().zip(client).enumerate() {
-            if server.load(Relaxed) != client.load(Relaxed) {
-                served += usize::from(self.step(port));
+            let before = server.load(Relaxed);
+            if before != client.load(Relaxed) && !self.stopped {
+                moved |= self.resume(port) || server.load(Relaxed) != before;
             }
         }
-        if served > 0 {
-            self.steps.fetch_add(served as u64, Relaxed);
-        }
-        served
+        moved
     }
 
-    /// A count that rises whenever any thread's sweep gets something done.
-    pub fn steps(&self) -> u64 {
-        self.steps.load(Relaxed)
-    }
-
-    fn step(&self, port: usize) -> bool {
-        let buffer = &self.shared.buffer;
-        let Ok(mut exchange) = self.ports[port].0.try_lock() else { return false };
-        if self.is_stopped() || !buffer.server_owns(port) {
-            return false;
-        }
-        let mailbox = &buffer.mailboxes().0[port];
-        let before = mailbox.load(Relaxed);
-        let future = exchange.get_or_insert_with(|| Box::pin(serve(self.shared.clone(), port)));
-        let Poll::Ready(result) = future.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+    /// Returns whether the exchange ended.
+    fn resume(&mut self, port: usize) -> bool {
+        let exchange =
+            self.exchanges[port].get_or_insert_with(|| Box::pin(serve(self.shared.clone(), port)));
+        let Poll::Ready(result) = exchange.as_mut().poll(&mut Context::from_waker(Waker::noop()))
         else {
-            return mailbox.load(Relaxed) != before;
+            return false;
         };
-        *exchange = None;
+        self.exchanges[port] = None;
         self.note(result);
         true
     }
 
-    /// Keeps the first reason to stop, except that lost output outranks a status.
-    fn note(&self, result: Result<(), Stop>) {
-        let Err(stop) = result else { return };
-        let mut reason = self.reason.lock().unwrap();
-        let outranks = |kept: &Stop| {
-            matches!(kept, Stop::Exit(_)) && matches!(stop, Stop::OutputClosed | Stop::Failed(_))
-        };
-        if reason.as_ref().is_none_or(outranks) {
-            *reason = Some(stop);
+    /// Keeps the first reason to stop.
+    fn note(&mut self, result: Result<(), Stop>) {
+        if let Err(stop) = result {
+            self.reason.get_or_insert(stop);
+            self.stopped = true;
         }
-        self.stopped.store(true, Relaxed);
     }
 
-    /// Once this is true, no more calls are served.
-    pub fn is_stopped(&self) -> bool {
-        self.stopped.load(Relaxed)
-    }
-
-    pub fn take_stop(&self) -> Option<Stop> {
-        self.reason.lock().unwrap().take()
+    /// After a stop, no more calls are served.
+    pub fn take_stop(&mut self) -> Option<Stop> {
+        self.reason.take()
     }
 
     /// Adds the loader's own text to the program's stdout, in order.
-    pub fn print(&self, text: &str) {
+    pub fn print(&mut self, text: &str) {
         self.note(self.shared.host.print(text));
+        self.flush_console();
     }
 
     /// Writes out what the program has sent to stdout and stderr.
-    pub fn flush_console(&self) {
+    pub fn flush_console(&mut self) {
         self.note(self.shared.host.flush_console());
     }
 
     /// Ends service, writes out every stream and closes the files. Returns the calls
     /// that were cut short.
-    pub fn finish(&self) -> Vec<OpenCall> {
-        self.stopped.store(true, Relaxed);
+    pub fn finish(&mut self) -> Vec<OpenCall> {
+        self.stopped = true;
         let Shared { buffer, host } = &*self.shared;
-        let cut_short = self.ports.iter().enumerate().filter_map(|(port, state)| {
-            drop(state.0.lock().unwrap().take()?);
+        let cut_short = self.exchanges.iter_mut().enumerate().filter_map(|(port, exchange)| {
+            drop(exchange.take()?);
             let opcode = Opcode::decode(buffer.header(port).1, &buffer.layout.abi);
             Some(OpenCall { port, opcode, waits_for_device: !buffer.server_owns(port) })
         });
@@ -160,7 +130,7 @@ impl Server {
     }
 }
 
-async fn serve(shared: Arc<Shared>, index: usize) -> Result<(), Stop> {
+async fn serve(shared: Rc<Shared>, index: usize) -> Result<(), Stop> {
     let Shared { buffer, host } = &*shared;
     let (mask, word) = buffer.header(index);
     let opcode = Opcode::decode(word, &buffer.layout.abi)

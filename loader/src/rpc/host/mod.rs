@@ -3,6 +3,7 @@
 mod console;
 mod stream;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -12,7 +13,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command};
-use std::sync::Mutex;
 use std::task::Poll;
 
 use self::console::{Console, Output};
@@ -48,7 +48,7 @@ pub struct Surroundings {
 }
 
 /// Allocates device memory while a kernel runs.
-pub type Heap = Box<dyn Fn(usize) -> Option<Box<dyn Memory>> + Send + Sync>;
+pub type Heap = Box<dyn Fn(usize) -> Option<Box<dyn Memory>>>;
 
 #[derive(Clone, Copy)]
 pub enum Destination {
@@ -75,35 +75,35 @@ struct Files {
 }
 
 pub struct Host {
-    console: Mutex<Console>,
-    stdin: Mutex<Stream>,
-    files: Mutex<Files>,
+    console: RefCell<Console>,
+    stdin: RefCell<Stream>,
+    files: RefCell<Files>,
     directory: PathBuf,
     environment: Vec<(OsString, OsString)>,
     heap: Heap,
-    blocks: Mutex<HashMap<u64, Box<dyn Memory>>>,
+    blocks: RefCell<HashMap<u64, Box<dyn Memory>>>,
 }
 
 impl Host {
     pub fn new(surroundings: Surroundings, heap: Heap) -> Self {
         let Surroundings { streams, stdout_reader, directory, environment } = surroundings;
         Self {
-            console: Mutex::new(Console::new(streams.stdout, streams.stderr, stdout_reader)),
-            stdin: Mutex::new(Stream::input(streams.stdin, "stdin")),
-            files: Mutex::default(),
+            console: RefCell::new(Console::new(streams.stdout, streams.stderr, stdout_reader)),
+            stdin: RefCell::new(Stream::input(streams.stdin, "stdin")),
+            files: RefCell::default(),
             directory,
             environment,
             heap,
-            blocks: Mutex::default(),
+            blocks: RefCell::default(),
         }
     }
 
     /// Acts on the file, or stdin, that a tagged handle may mean.
     fn with_stream<T>(&self, handle: u64, act: impl FnOnce(&mut Stream) -> T) -> Option<T> {
         match handle & TAG {
-            TAG_FILE => self.files.lock().unwrap().open.get_mut(&handle).map(act),
+            TAG_FILE => self.files.borrow_mut().open.get_mut(&handle).map(act),
             TAG_STDOUT => None,
-            _ => Some(act(&mut self.stdin.lock().unwrap())),
+            _ => Some(act(&mut self.stdin.borrow_mut())),
         }
     }
 
@@ -114,30 +114,27 @@ impl Host {
         texts: &Blobs,
         ending: &[u8],
     ) -> Result<Vec<Option<u64>>, Stop> {
-        let mut written = Vec::with_capacity(destinations.len());
-        let (mut console, mut files) = (None, None);
-        for (destination, text) in destinations.iter().zip(texts.iter()) {
+        let (mut console, mut files) = (self.console.borrow_mut(), self.files.borrow_mut());
+        let write = |(destination, text): (&Destination, &[u8])| {
             let accepted = match destination {
                 Destination::Console(output) => {
-                    let console = console.get_or_insert_with(|| self.console.lock().unwrap());
                     console.write(*output, [text, ending]).map(|()| true)?
                 }
                 Destination::File(handle) => {
-                    let files = files.get_or_insert_with(|| self.files.lock().unwrap());
                     files.open.get_mut(handle).is_some_and(|file| file.write(text))
                 }
             };
-            written.push(accepted.then_some((text.len() + ending.len()) as u64));
-        }
-        Ok(written)
+            Ok(accepted.then_some((text.len() + ending.len()) as u64))
+        };
+        destinations.iter().zip(texts.iter()).map(write).collect()
     }
 
     pub fn print(&self, text: &str) -> Result<(), Stop> {
-        self.console.lock().unwrap().write(Output::Stdout, [text.as_bytes(), b""])
+        self.console.borrow_mut().write(Output::Stdout, [text.as_bytes(), b""])
     }
 
     pub fn flush_console(&self) -> Result<(), Stop> {
-        self.console.lock().unwrap().flush()
+        self.console.borrow_mut().flush()
     }
 
     /// Waits for input without holding up other ports.
@@ -195,7 +192,7 @@ impl Host {
         if handle == 0 || handle & TAG != TAG_FILE {
             self.flush_console()?;
         }
-        let mut files = self.files.lock().unwrap();
+        let mut files = self.files.borrow_mut();
         Ok(match handle {
             0 => files.open.values_mut().filter_map(|file| file.flush().err()).count() == 0,
             _ if handle & TAG != TAG_FILE => true,
@@ -211,14 +208,14 @@ impl Host {
             _ => return Ok(false),
         };
         if handle & TAG == TAG_STDOUT {
-            return Ok(self.console.lock().unwrap().seek_stdout(to)?.is_some());
+            return Ok(self.console.borrow_mut().seek_stdout(to)?.is_some());
         }
         Ok(self.with_stream(handle, |stream| stream.seek(to).is_ok()).unwrap_or(false))
     }
 
     pub fn position(&self, handle: u64) -> Result<Option<u64>, Stop> {
         if handle & TAG == TAG_STDOUT {
-            return self.console.lock().unwrap().seek_stdout(SeekFrom::Current(0));
+            return self.console.borrow_mut().seek_stdout(SeekFrom::Current(0));
         }
         Ok(self.with_stream(handle, |stream| stream.position().ok()).flatten())
     }
@@ -230,7 +227,7 @@ impl Host {
 
     pub fn open(&self, name: &[u8], mode: &[u8]) -> Option<u64> {
         let stream = Stream::open(&self.path(name), mode)?;
-        let mut files = self.files.lock().unwrap();
+        let mut files = self.files.borrow_mut();
         files.last_handle += TAG + 1;
         let handle = files.last_handle;
         files.open.insert(handle, stream);
@@ -238,7 +235,7 @@ impl Host {
     }
 
     pub fn close(&self, handle: u64) -> bool {
-        let file = self.files.lock().unwrap().open.remove(&handle);
+        let file = self.files.borrow_mut().open.remove(&handle);
         file.is_some_and(|mut file| file.flush().is_ok())
     }
 
@@ -264,8 +261,8 @@ impl Host {
     }
 
     fn spawn_shell(&self, command: &[u8]) -> std::io::Result<Shell> {
-        let (stdout, stderr) = self.console.lock().unwrap().share()?;
-        let stdin = self.stdin.lock().unwrap().share()?;
+        let (stdout, stderr) = self.console.borrow_mut().share()?;
+        let stdin = self.stdin.borrow_mut().share()?;
         let mut shell = Command::new("/bin/sh");
         shell.arg("-c").arg(OsStr::from_bytes(command)).current_dir(&self.directory);
         shell.env_clear().envs(self.environment.iter().cloned());
@@ -275,21 +272,21 @@ impl Host {
     pub fn malloc(&self, bytes: u64) -> Option<u64> {
         let block = (self.heap)(bytes.max(1).try_into().ok()?)?;
         let address = block.address();
-        self.blocks.lock().unwrap().insert(address, block);
+        self.blocks.borrow_mut().insert(address, block);
         Some(address)
     }
 
     pub fn free(&self, address: u64) -> Result<(), RpcError> {
-        let block = self.blocks.lock().unwrap().remove(&address);
+        let block = self.blocks.borrow_mut().remove(&address);
         if block.is_some() || address == 0 { Ok(()) } else { Err(RpcError::BadFree(address)) }
     }
 
     /// Does for the streams what `exit` does. Every one is tried, whatever fails.
     pub fn finish(&self) -> Result<(), Stop> {
-        let mut result = self.console.lock().unwrap().close();
+        let mut result = self.console.borrow_mut().close();
         // Leaves a seekable stdin where the program stopped reading.
-        let _ = self.stdin.lock().unwrap().seek(SeekFrom::Current(0));
-        for (_, mut file) in self.files.lock().unwrap().open.drain() {
+        let _ = self.stdin.borrow_mut().seek(SeekFrom::Current(0));
+        for (_, mut file) in self.files.borrow_mut().open.drain() {
             let flushed =
                 file.flush().map_err(|source| RpcError::Write { name: file.name, source });
             result = result.and(flushed.map_err(Stop::from));

@@ -1,6 +1,7 @@
 //! One value to text.
 
 use std::ffi::c_int;
+use std::io::{Cursor, Write};
 use std::iter::repeat_n;
 
 use super::parse::Flags;
@@ -24,13 +25,31 @@ impl Field {
         out.extend(repeat_n(b' ', after));
     }
 
+    fn sign(&self, negative: bool) -> &'static [u8] {
+        match self.flags {
+            _ if negative => b"-",
+            Flags { plus: true, .. } => b"+",
+            Flags { space: true, .. } => b" ",
+            _ => b"",
+        }
+    }
+
+    /// How many characters after `prefix` the `0` flag asks for.
+    fn zero_padded_width(&self, prefix: &[u8]) -> usize {
+        if self.flags.zeros && !self.flags.left {
+            self.width.saturating_sub(prefix.len())
+        } else {
+            0
+        }
+    }
+
     pub fn string(&self, text: &[u8], out: &mut Vec<u8>) {
         let length = self.precision.unwrap_or(usize::MAX).min(text.len());
         self.pad(b"", 0, &text[..length], out);
     }
 
     pub fn integer(&self, letter: u8, bits: u32, raw: u64, out: &mut Vec<u8>) {
-        let Flags { left, plus, space, alternate, zeros: zero_padded } = self.flags;
+        let alternate = self.flags.alternate;
         let spare = 64 - bits;
         let signed = matches!(letter, b'd' | b'i').then_some((raw << spare) as i64 >> spare);
         let magnitude = signed.map_or(raw << spare >> spare, i64::unsigned_abs);
@@ -47,23 +66,37 @@ impl Field {
         }
         let base_prefix = [b'0', letter];
         let prefix: &[u8] = match (signed, letter) {
-            (Some(..0), _) => b"-",
-            (Some(_), _) if plus => b"+",
-            (Some(_), _) if space => b" ",
+            (Some(value), _) => self.sign(value < 0),
             (_, b'x' | b'X' | b'b' | b'B') if alternate && magnitude != 0 => &base_prefix,
             _ => b"",
         };
-        let least_digits = match self.precision {
-            Some(precision) => precision,
-            None if zero_padded && !left => self.width.saturating_sub(prefix.len()).max(1),
-            None => 1,
-        };
+        let least_digits = self.precision.unwrap_or(self.zero_padded_width(prefix).max(1));
         let zeros = least_digits.saturating_sub(digits.len());
         self.pad(prefix, zeros.max(usize::from(alternate && letter == b'o')), digits, out);
     }
 
-    /// Correct rounding is the host C library's job. It sees only a specifier built here.
     pub fn float(&self, letter: u8, value: f64, out: &mut Vec<u8>) {
+        // Rust rounds a plain `%f` as C does, in a third of the time.
+        let precision = self.precision.unwrap_or(6);
+        let mut digits = Cursor::new([0; 64]);
+        let plain = letter == b'f' && value.is_finite() && !self.flags.alternate && precision < 64;
+        if plain && write!(digits, "{:.precision$}", value.abs()).is_ok() {
+            let (sign, digits) = (
+                self.sign(value.is_sign_negative()),
+                &digits.get_ref()[..digits.position() as usize],
+            );
+            return self.pad(
+                sign,
+                self.zero_padded_width(sign).saturating_sub(digits.len()),
+                digits,
+                out,
+            );
+        }
+        self.float_by_c_library(letter, value, out)
+    }
+
+    /// It sees only a specifier that is built here, never the device's text.
+    fn float_by_c_library(&self, letter: u8, value: f64, out: &mut Vec<u8>) {
         let Flags { left, plus, space, alternate, zeros } = self.flags;
         let flags = [(left, b'-'), (plus, b'+'), (space, b' '), (alternate, b'#'), (zeros, b'0')];
         let flags = flags.into_iter().filter_map(|(on, flag)| on.then_some(flag));

@@ -1,0 +1,8 @@
+//! The RPC server against a client on the host, which follows the pointers in the client
+//! object just as the device does.
+
+mod calls;
+mod client;
+mod files;
+mod misbehaviour;
+mod printf;
