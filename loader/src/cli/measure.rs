@@ -94,7 +94,7 @@ struct Job<'a> {
     /// behave as under upstream's loader.
     images: Option<usize>,
     json: Option<OutputFile>,
-    raw_samples: Option<RawSamples<File>>,
+    raw_samples: Option<OutputFile>,
 }
 
 impl<'a> Job<'a> {
@@ -122,19 +122,8 @@ impl<'a> Job<'a> {
         if asked.raw_samples.as_deref().is_some_and(|path| path == "-") {
             return Err(Failure::new("--raw-samples needs a file, since the tables go to stdout"));
         }
-        let heading = (standing.next_image == 0).then_some(RawSamples::<File>::TITLES);
-        let raw_samples =
-            wanted(&asked.raw_samples)?.map(|file| file.stream(heading)).transpose()?;
-        Ok(Self {
-            session,
-            launch,
-            asked,
-            plan,
-            standing,
-            images,
-            json,
-            raw_samples: raw_samples.map(RawSamples::new),
-        })
+        let raw_samples = wanted(&asked.raw_samples)?;
+        Ok(Self { session, launch, asked, plan, standing, images, json, raw_samples })
     }
 
     fn json_takes_stdout(&self) -> bool {
@@ -211,7 +200,7 @@ impl<'a> Job<'a> {
         let mut run = Run::begin(path, image, device.info(), self.plan.settings(kind, grid));
         let backstop = options.timeout.map(|timeout| Backstop::arm(path, timeout));
         let Measured { rows, names, current, outcome } = match kind {
-            Kind::Harness => self.sample(&device, image, &options, surroundings),
+            Kind::Harness => self.sample(&device, image, &options, surroundings)?,
             Kind::Stock => self.read_table(&device, image, &options, surroundings)?,
         };
         drop(backstop);
@@ -245,22 +234,25 @@ impl<'a> Job<'a> {
     }
 
     fn sample(
-        &mut self,
+        &self,
         device: &Arc<dyn Device>,
         image: &Image,
         options: &Options,
         surroundings: Surroundings,
-    ) -> Measured {
+    ) -> Result<Measured, Failure> {
+        // Opened only now, so that an older file survives a run that measures nothing.
+        let heading = self.standing.runs.is_empty().then_some(RawSamples::<File>::TITLES);
+        let raw_samples = self.raw_samples.as_ref().map(|file| file.stream(heading)).transpose()?;
         let title =
             format!("image {} of {}", self.standing.next_image + 1, self.images.unwrap_or(1));
         let path = options.arguments[0].to_string_lossy();
         let origin =
             SampleOrigin { image: &path, lanes: image.target.lanes, unit: device.info().unit };
         let mut progress =
-            Progress::new(title, self.raw_samples.as_mut().map(|file| (file, origin)));
+            Progress::new(title, raw_samples.map(|file| (RawSamples::new(file), origin)));
         let (rows, outcome) =
             bench::measure(device, image, options, surroundings, &self.plan, &mut progress);
-        Measured { rows, names: progress.selected, current: progress.current, outcome }
+        Ok(Measured { rows, names: progress.selected, current: progress.current, outcome })
     }
 
     /// In the first form a stock image prints just what it does under upstream's loader.

@@ -12,16 +12,13 @@ pub struct Progress<'a> {
     pub selected: Vec<String>,
     /// The benchmark that is running.
     pub current: Option<String>,
-    raw_samples: Option<(&'a mut RawSamples<File>, SampleOrigin<'a>)>,
+    raw_samples: Option<(RawSamples<File>, SampleOrigin<'a>)>,
     /// Drawn only where stderr is a terminal.
     bar: ProgressBar,
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(
-        title: String,
-        raw_samples: Option<(&'a mut RawSamples<File>, SampleOrigin<'a>)>,
-    ) -> Self {
+    pub fn new(title: String, raw_samples: Option<(RawSamples<File>, SampleOrigin<'a>)>) -> Self {
         let style = ProgressStyle::with_template("{prefix} [{bar:30}] {percent:>3}% {wide_msg}");
         let bar = ProgressBar::no_length()
             .with_style(style.expect("the template is fixed").progress_chars("=> "))

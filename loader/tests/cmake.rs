@@ -1,0 +1,86 @@
+//! GpuLoader.cmake in real libc builds, up to the loader's command line.
+
+mod support;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use support::{Build, assert_mentions, nvidia, root, stderr, stdout};
+
+/// The command lines that `ninja TARGET` would give the loader.
+fn loader_commands(build: &Build, target: &str) -> Vec<String> {
+    let output = Command::new("ninja")
+        .arg("-C")
+        .arg(&build.0)
+        .args(["-t", "commands", target])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", stderr(&output));
+    let launcher = format!("{}/gpu-loader-launcher ", build.0.display());
+    let arguments =
+        |line: &str| Some(line.split_once(&launcher)?.1.replace(build.0.to_str().unwrap(), ""));
+    stdout(&output).lines().filter_map(arguments).collect()
+}
+
+#[test]
+fn every_benchmark_target_runs_through_the_loader_with_its_arguments() {
+    for (release, count) in [(19, 2), (22, 10), (23, 10)] {
+        let build = Build::new(release, &nvidia().target);
+        let image = |name| {
+            format!(
+                "/libc/benchmarks/gpu/src/ctype/libc.benchmarks.gpu.src.ctype.{name}_benchmark.__build__"
+            )
+        };
+        let mut suite = loader_commands(&build, "libc-gpu-ctype-benchmarks");
+        suite.sort();
+        assert_eq!(suite, [format!("--threads 64 {}", image("isalnum")), image("isalpha")]);
+        let all = loader_commands(&build, "gpu-benchmark");
+        assert_eq!(all.iter().filter(|command| command.contains("/gpu/src/")).count(), count);
+    }
+}
+
+#[test]
+fn lit_is_given_the_loader_on_llvm_23() {
+    let site = Build::new(23, &nvidia().target).0.join("libc/test/lit.site.cfg.py");
+    let text = fs::read_to_string(site).unwrap();
+    let line =
+        text.lines().find(|line| line.starts_with("config.libc_crosscompiling_emulator")).unwrap();
+    assert_mentions(line, &["gpu-loader-launcher"]);
+}
+
+/// A project with only the file by which GpuLoader.cmake knows libc, and a loader that
+/// prints what it was given.
+#[test]
+fn the_launcher_passes_on_awkward_paths_as_text() {
+    let folder = tempfile::Builder::new().prefix("a b'$(c) ").tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    for (name, text) in [
+        (
+            "runtimes/CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.20)\nproject(Runtimes NONE)\n",
+        ),
+        ("libc/cmake/modules/prepare_libc_gpu_build.cmake", ""),
+        ("loader", "#!/bin/sh\nprintf '%s\\n' \"$GPU_LOADER_RESULTS_DIR\" \"$@\"\n"),
+    ] {
+        fs::create_dir_all(path(name).parent().unwrap()).unwrap();
+        fs::write(path(name), text).unwrap();
+    }
+    fs::set_permissions(path("loader"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut cmake = Command::new("cmake");
+    cmake.args(["-G", "Ninja", "-S", "runtimes", "-B", "out"]).current_dir(&folder);
+    cmake.arg(format!("-DCMAKE_PROJECT_INCLUDE={}/cmake/GpuLoader.cmake", root().display()));
+    let output = cmake
+        .arg(format!("-DGPU_LOADER_EXECUTABLE={}", path("loader").display()))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", stderr(&output));
+
+    let mut launcher = Command::new(path("out/gpu-loader-launcher"));
+    let expected = format!("{}\nx y\n\n", path("out/gpu-benchmark-results").display());
+    assert_eq!(stdout(&launcher.args(["x y", ""]).output().unwrap()), expected);
+    assert_eq!(
+        stdout(&launcher.env("GPU_LOADER_RESULTS_DIR", "mine").output().unwrap()),
+        "mine\nx y\n\n"
+    );
+}
