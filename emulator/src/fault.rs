@@ -1,0 +1,58 @@
+//! Why and where a kernel stopped.
+
+use crate::memory::BadAccess;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
+    #[error(transparent)]
+    Memory(#[from] BadAccess),
+    #[error("stack overflow: an access at offset {offset} of a stack of {size} bytes")]
+    StackOverflow { offset: u32, size: u32 },
+    #[error("an access at offset {offset} of {size} bytes of LDS")]
+    OutsideLds { offset: u32, size: usize },
+    #[error("an atomic operation on the misaligned address {0:#x}")]
+    MisalignedAtomic(u64),
+    #[error("trap {0}")]
+    Trap(u16),
+    #[error("an instruction that is invalid or not implemented ({:08X} {:08X})", .0[0], .0[1])]
+    Unimplemented([u32; 2]),
+    #[error("{0} is not implemented")]
+    Unsupported(&'static str),
+    #[error("a vector register beyond the {0} that the kernel declares")]
+    UndeclaredRegister(usize),
+}
+
+/// A cause, and the lane that met it if it was not the whole wave.
+#[derive(Debug)]
+pub struct Stop {
+    pub cause: Cause,
+    pub lane: Option<usize>,
+}
+
+/// The end of one instruction. Boxed, so that success costs a register.
+pub type Step<T = ()> = Result<T, Box<Stop>>;
+
+impl Cause {
+    #[cold]
+    pub(crate) fn in_lane(self, lane: usize) -> Box<Stop> {
+        Box::new(Stop { cause: self, lane: Some(lane) })
+    }
+
+    #[cold]
+    pub(crate) fn in_wave(self) -> Box<Stop> {
+        Box::new(Stop { cause: self, lane: None })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}, in thread {thread:?} of block {group:?} at {address:#x}")]
+pub struct Fault {
+    pub cause: Cause,
+    /// Of the instruction. [`crate::CodeObject::place_of`] names its function.
+    pub address: u64,
+    /// Its assembly, if it could be decoded.
+    pub instruction: Option<String>,
+    pub group: [u32; 3],
+    /// Within the group. If the whole wave stopped, its first active thread.
+    pub thread: [u32; 3],
+}

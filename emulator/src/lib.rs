@@ -1,0 +1,41 @@
+//! Executes gfx942 code objects on the CPU.
+//!
+//! A [`Gpu`] takes what hardware takes: an AQL dispatch packet, which points to a kernel
+//! descriptor and to the kernel's arguments. Its addresses are the host's, and it may touch only
+//! the ranges listed in its [`AddressSpace`].
+//!
+//! Bytes become an [`Instruction`] in `decode`, once for each straight run of code. What an
+//! instruction means is written in `isa`, a file for each family.
+
+#![deny(unsafe_code)]
+
+mod code;
+mod code_object;
+mod decode;
+mod disassemble;
+mod dispatch;
+mod fault;
+mod float;
+mod gpu;
+mod group;
+mod instruction;
+mod isa;
+#[allow(unsafe_code)]
+mod memory;
+mod registers;
+mod scratch;
+mod simd;
+mod value;
+mod wave;
+
+pub use code_object::{CodeObject, LoadError, Place};
+pub use decode::decode;
+pub use dispatch::{LDS_BYTES, MAX_GROUP_SIZE, MAX_STACK_BYTES, PacketError};
+pub use fault::{Cause, Fault};
+pub use gpu::{COMPUTE_UNITS, Error, Gpu, RESIDENT_WAVES, STEADY_CLOCK_HZ};
+pub use instruction::Instruction;
+pub use memory::{Access, AddressSpace, Allocation, BadAccess};
+pub use registers::LANES;
+
+/// The one processor that is emulated.
+pub const TARGET: &str = "gfx942";

@@ -1,0 +1,369 @@
+//! The host memory that kernels may touch. All of the crate's `unsafe` is here.
+//!
+//! Kernels and the host race on this memory by design, so every access is atomic. Loads acquire
+//! and stores release, which is at least as strong as anything a kernel can ask for.
+
+use std::cell::Cell;
+use std::io;
+use std::ops::Range;
+use std::ptr::with_exposed_provenance_mut;
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+
+use memmap2::{MmapOptions, MmapRaw};
+
+/// What a kernel may do in a range. It may always read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    pub write: bool,
+    pub execute: bool,
+}
+
+impl Access {
+    pub const READ: Self = Self { write: false, execute: false };
+    pub const READ_WRITE: Self = Self { write: true, execute: false };
+    pub const READ_EXECUTE: Self = Self { write: false, execute: true };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadAccess {
+    #[error("a {size}-byte read of unmapped memory at {address:#x}")]
+    Read { address: u64, size: usize },
+    #[error("a {size}-byte write to unmapped memory at {address:#x}")]
+    Write { address: u64, size: usize },
+    #[error("a {size}-byte write to read-only memory at {address:#x}")]
+    ReadOnly { address: u64, size: usize },
+    #[error("a jump to {address:#x}, where there is no code")]
+    Execute { address: u64 },
+}
+
+#[derive(Clone, Copy)]
+struct Region {
+    start: u64,
+    end: u64,
+    access: Access,
+}
+
+impl Region {
+    const EMPTY: Self = Self { start: 0, end: 0, access: Access::READ };
+
+    #[inline(always)]
+    fn holds(&self, address: u64, size: usize) -> bool {
+        (self.start..self.end).contains(&address) && size as u64 <= self.end - address
+    }
+}
+
+/// The table of ranges that kernels may touch. Clones share it, and it may change while a kernel
+/// runs.
+#[derive(Clone, Default)]
+pub struct AddressSpace {
+    /// Sorted and disjoint.
+    regions: Arc<RwLock<Vec<Region>>>,
+}
+
+impl AddressSpace {
+    /// Lets kernels touch `range`, in place of whatever was said about it before.
+    ///
+    /// # Safety
+    ///
+    /// Until it is unmapped, `range` must be readable and writable memory of this process that no
+    /// Rust reference assumes to be unchanging.
+    pub unsafe fn map(&self, range: Range<u64>, access: Access) {
+        self.replace(range, Some(access));
+    }
+
+    /// Once this returns, no kernel is touching `range` and none will.
+    pub fn unmap(&self, range: Range<u64>) {
+        self.replace(range, None);
+    }
+
+    fn replace(&self, Range { start, end }: Range<u64>, access: Option<Access>) {
+        if start >= end {
+            return;
+        }
+        let mut regions = self.regions.write().unwrap_or_else(PoisonError::into_inner);
+        let first = regions.partition_point(|region| region.end <= start);
+        let last = regions.partition_point(|region| region.start < end);
+        let overlapped = &regions[first..last];
+        let pieces = [
+            overlapped.first().map(|&region| Region { end: start, ..region }),
+            access.map(|access| Region { start, end, access }),
+            overlapped.last().map(|&region| Region { start: end, ..region }),
+        ];
+        let pieces = pieces.into_iter().flatten();
+        regions.splice(first..last, pieces.filter(|region| region.start < region.end));
+    }
+
+    /// Zeroed memory that kernels may read and write. The pages around it stay unmapped, so that
+    /// an overrun is a fault and never reaches a neighbour.
+    pub fn allocate(&self, size: usize, alignment: usize) -> io::Result<Allocation> {
+        const GUARD: usize = 4096;
+        let alignment = alignment.max(size_of::<AtomicU64>()).next_power_of_two();
+        let padded = size.checked_add(alignment).and_then(|size| size.checked_add(GUARD));
+        let padded = padded.ok_or(io::ErrorKind::OutOfMemory)?;
+        let pages = MmapRaw::from(MmapOptions::new().len(padded).map_anon()?);
+        let start = pages.as_mut_ptr().expose_provenance().next_multiple_of(alignment) as u64;
+        let allocation =
+            Allocation { range: start..start + size as u64, space: self.clone(), _pages: pages };
+        allocation.protect(0..size as u64, Some(Access::READ_WRITE));
+        Ok(allocation)
+    }
+
+    /// Copies to the host.
+    pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), BadAccess> {
+        let view = self.view();
+        view.check_read(address, bytes.len())?;
+        // SAFETY: the range is mapped, and stays so while `view` lives.
+        unsafe { load_bytes(address, bytes) };
+        Ok(())
+    }
+
+    /// Copies from the host, which may also write what is read-only to kernels.
+    pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), BadAccess> {
+        let (view, size) = (self.view(), bytes.len());
+        view.access(address, size).ok_or(BadAccess::Write { address, size })?;
+        // SAFETY: the range is mapped, and stays so while `view` lives.
+        unsafe { store_bytes(address, bytes) };
+        Ok(())
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View {
+            regions: self.regions.read().unwrap_or_else(PoisonError::into_inner),
+            recent: [const { Cell::new(Region::EMPTY) }; RECENT_REGIONS],
+        }
+    }
+}
+
+/// Memory from [`AddressSpace::allocate`], unmapped and freed when dropped.
+pub struct Allocation {
+    range: Range<u64>,
+    space: AddressSpace,
+    _pages: MmapRaw,
+}
+
+impl Allocation {
+    /// The same for kernels and for the host.
+    pub fn address(&self) -> u64 {
+        self.range.start
+    }
+
+    pub fn size(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    /// The host's view of it, less any last partial word.
+    pub fn words(&self) -> &[AtomicU64] {
+        // SAFETY: the range is aligned, lives as long as `self`, and is only accessed atomically.
+        unsafe { std::slice::from_raw_parts(pointer(self.range.start), self.size() as usize / 8) }
+    }
+
+    /// Sets what kernels may do at `offsets`, as far as they lie in the allocation.
+    pub(crate) fn protect(&self, offsets: Range<u64>, access: Option<Access>) {
+        let address = |offset| self.range.start.saturating_add(offset).min(self.range.end);
+        self.space.replace(address(offsets.start)..address(offsets.end), access);
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        self.space.unmap(self.range.clone());
+    }
+}
+
+/// The table, held still while a wave takes its turn.
+pub(crate) struct View<'a> {
+    regions: RwLockReadGuard<'a, Vec<Region>>,
+    recent: [Cell<Region>; RECENT_REGIONS],
+}
+
+const RECENT_REGIONS: usize = 32;
+
+impl View<'_> {
+    /// Lanes often point into different blocks of a device heap, which lie megabytes apart.
+    #[inline(always)]
+    fn recent(&self, address: u64) -> &Cell<Region> {
+        &self.recent[(address >> 21) as usize % RECENT_REGIONS]
+    }
+
+    #[inline(always)]
+    fn access(&self, address: u64, size: usize) -> Option<Access> {
+        let recent = self.recent(address).get();
+        if recent.holds(address, size) { Some(recent.access) } else { self.search(address, size) }
+    }
+
+    /// What is allowed on all of a range, which may span regions that touch.
+    fn search(&self, address: u64, size: usize) -> Option<Access> {
+        let end = address.checked_add(size as u64)?;
+        let first = self.regions.partition_point(|region| region.end <= address);
+        let mut regions = self.regions[first..].iter();
+        let (mut covered, mut access) = (address, Access { write: true, execute: true });
+        while covered < end {
+            let region = regions.next().filter(|region| region.start <= covered)?;
+            access.write &= region.access.write;
+            access.execute &= region.access.execute;
+            covered = region.end;
+            self.recent(address).set(*region);
+        }
+        Some(access)
+    }
+
+    #[inline(always)]
+    fn check_read(&self, address: u64, size: usize) -> Result<Access, BadAccess> {
+        self.access(address, size).ok_or(BadAccess::Read { address, size })
+    }
+
+    #[inline(always)]
+    fn check_write(&self, address: u64, size: usize) -> Result<(), BadAccess> {
+        match self.access(address, size) {
+            Some(access) if access.write => Ok(()),
+            Some(_) => Err(BadAccess::ReadOnly { address, size }),
+            None => Err(BadAccess::Write { address, size }),
+        }
+    }
+
+    pub fn fetch(&self, address: u64) -> Result<u32, BadAccess> {
+        match self.access(address, 4) {
+            Some(access) if access.execute && address.is_multiple_of(4) => {
+                self.load(address).map(u32::from_le_bytes)
+            }
+            _ => Err(BadAccess::Execute { address }),
+        }
+    }
+
+    #[inline(always)]
+    pub fn load<const SIZE: usize>(&self, address: u64) -> Result<[u8; SIZE], BadAccess> {
+        self.check_read(address, SIZE)?;
+        let mut bytes = [0; SIZE];
+        // SAFETY: the range is mapped, and stays so while `self` lives.
+        unsafe { load_bytes(address, &mut bytes) };
+        Ok(bytes)
+    }
+
+    #[inline(always)]
+    pub fn store<const SIZE: usize>(
+        &self,
+        address: u64,
+        bytes: [u8; SIZE],
+    ) -> Result<(), BadAccess> {
+        self.check_write(address, SIZE)?;
+        // SAFETY: the range is mapped, and stays so while `self` lives.
+        unsafe { store_bytes(address, &bytes) };
+        Ok(())
+    }
+
+    /// Atomically replaces the 4 or 8 bytes at `address`, which must be aligned, and returns what
+    /// they held.
+    pub fn update(
+        &self,
+        address: u64,
+        size: usize,
+        new: impl Fn(u64) -> u64,
+    ) -> Result<u64, BadAccess> {
+        assert!(matches!(size, 4 | 8) && address.is_multiple_of(size as u64));
+        self.check_write(address, size)?;
+        let (Ok(old) | Err(old)) = if size == 8 {
+            // SAFETY: the word is aligned and mapped, and stays so while `self` lives.
+            let word = unsafe { AtomicU64::from_ptr(pointer(address)) };
+            word.fetch_update(SeqCst, SeqCst, |old| Some(new(old)))
+        } else {
+            // SAFETY: as above.
+            let word = unsafe { AtomicU32::from_ptr(pointer(address)) };
+            let result = word.fetch_update(SeqCst, SeqCst, |old| Some(new(old.into()) as u32));
+            result.map(u64::from).map_err(u64::from)
+        };
+        Ok(old)
+    }
+}
+
+fn pointer<T>(address: u64) -> *mut T {
+    with_exposed_provenance_mut(address as usize)
+}
+
+/// Runs `$body` with `$atomic` and `$word` set to the widest types that tile the range, so that an
+/// aligned word never tears.
+macro_rules! with_widest_word {
+    ($address:expr, $size:expr, |$atomic:ident, $word:ident| $body:expr) => {
+        with_widest_word!($address | $size as u64, $atomic, $word, $body;
+            AtomicU64 u64, AtomicU32 u32, AtomicU16 u16, AtomicU8 u8)
+    };
+    ($bits:expr, $atomic:ident, $word:ident, $body:expr; $($atomics:ident $words:ident),*) => {
+        $(if ($bits).is_multiple_of(size_of::<$words>() as u64) {
+            type $atomic = $atomics;
+            type $word = $words;
+            $body
+        })else*
+    };
+}
+
+/// # Safety
+///
+/// The range must be mapped for the length of the call.
+#[inline(always)]
+unsafe fn load_bytes(address: u64, bytes: &mut [u8]) {
+    with_widest_word!(address, bytes.len(), |Atomic, Word| {
+        for (index, chunk) in bytes.chunks_exact_mut(size_of::<Word>()).enumerate() {
+            // SAFETY: the word is aligned and lies in the caller's range.
+            let word = unsafe { Atomic::from_ptr(pointer::<Word>(address).add(index)) };
+            chunk.copy_from_slice(&word.load(Acquire).to_ne_bytes());
+        }
+    });
+}
+
+/// # Safety
+///
+/// The range must be mapped for the length of the call.
+#[inline(always)]
+unsafe fn store_bytes(address: u64, bytes: &[u8]) {
+    with_widest_word!(address, bytes.len(), |Atomic, Word| {
+        for (index, &chunk) in bytes.as_chunks().0.iter().enumerate() {
+            // SAFETY: the word is aligned and lies in the caller's range.
+            let word = unsafe { Atomic::from_ptr(pointer::<Word>(address).add(index)) };
+            word.store(Word::from_ne_bytes(chunk), Release);
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_agrees_with_a_list_of_every_bytes_access() {
+        const SIZE: usize = 48;
+        let space = AddressSpace::default();
+        let allocation = space.allocate(SIZE, 8).unwrap();
+        let mut model = [Some(Access::READ_WRITE); SIZE];
+        let mut rng = fastrand::Rng::with_seed(4);
+        for _ in 0..2000 {
+            let start = rng.usize(..SIZE);
+            let end = rng.usize(start..=SIZE);
+            let access = rng.choice([None, Some(Access::READ), Some(Access::READ_WRITE)]).unwrap();
+            allocation.protect(start as u64..end as u64, access);
+            model[start..end].fill(access);
+
+            let view = space.view();
+            for (address, bytes) in (allocation.address()..).zip(model.windows(4)) {
+                let writable = bytes.iter().all(|&access| access == Some(Access::READ_WRITE));
+                assert_eq!(view.load::<4>(address).is_ok(), bytes.iter().all(Option::is_some));
+                assert_eq!(view.store(address, [0; 4]).is_ok(), writable);
+            }
+        }
+    }
+
+    #[test]
+    fn an_allocation_is_aligned_and_goes_when_dropped() {
+        let space = AddressSpace::default();
+        let allocation = space.allocate(16, 2 << 20).unwrap();
+        let address = allocation.address();
+        assert!(address.is_multiple_of(2 << 20));
+        space.write(address + 7, &[1, 2]).unwrap();
+        let words: Vec<_> = allocation.words().iter().map(|word| word.load(Acquire)).collect();
+        assert_eq!(words, [1 << 56, 2]);
+        drop(allocation);
+        assert_eq!(space.read(address, &mut [0]), Err(BadAccess::Read { address, size: 1 }));
+        assert!(space.read(u64::MAX, &mut [0; 2]).is_err());
+        assert!(space.allocate(usize::MAX, 8).is_err());
+    }
+}

@@ -1,0 +1,131 @@
+//! The decoder agrees with LLVM's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use gpu_emulator::decode;
+
+use crate::support::tool;
+
+/// The instructions in `llvm-objdump`'s listing: each one's text and words.
+fn listed(listing: &str) -> impl Iterator<Item = (&str, Vec<u32>)> {
+    listing.lines().filter_map(|line| {
+        let (text, comment) = line.strip_prefix('\t')?.split_once("//")?;
+        let words = comment.split_once(':')?.1.split_whitespace();
+        Some((text.trim(), words.map_while(|word| u32::from_str_radix(word, 16).ok()).collect()))
+    })
+}
+
+/// Without the suffix that names the encoding.
+fn mnemonic(text: &str) -> String {
+    let word = text.split(' ').next().unwrap();
+    let stem = ["_e32", "_e64", "_sdwa"].iter().find_map(|suffix| word.strip_suffix(suffix));
+    stem.unwrap_or(word).to_owned()
+}
+
+/// LLVM 22 marks a literal that could have been an inline constant.
+fn without_literal_marks(text: &str) -> String {
+    match text.split_once("lit(") {
+        Some((before, after)) => {
+            before.to_owned() + &without_literal_marks(&after.replacen(')', "", 1))
+        }
+        None => text.to_owned(),
+    }
+}
+
+fn images_in(folder: &Path, images: &mut Vec<PathBuf>) {
+    for entry in folder.read_dir().unwrap_or_else(|error| panic!("{folder:?}: {error}")) {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            images_in(&path, images);
+        } else if path.extension().is_some_and(|extension| extension == "__build__") {
+            images.push(path);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-objdump, and libc builds for gfx942 named in GFX942_BUILDS"]
+fn every_instruction_of_libcs_images_reads_as_in_llvm_objdump() {
+    let mut images = Vec::new();
+    for folder in std::env::split_paths(&std::env::var_os("GFX942_BUILDS").expect("GFX942_BUILDS"))
+    {
+        images_in(&folder, &mut images);
+    }
+    let (mut count, mut mnemonics, mut wrong) = (0, BTreeSet::new(), BTreeMap::new());
+    for image in &images {
+        let listing =
+            String::from_utf8(tool("llvm-objdump-22", &["-d", image.to_str().unwrap()], &[]))
+                .unwrap();
+        for (text, words) in listed(&listing) {
+            let ours = decode([words[0], *words.get(1).unwrap_or(&0)]);
+            let ours = ours.map(|instruction| (instruction.to_string(), instruction.size()));
+            if ours != Some((without_literal_marks(text), 4 * words.len())) {
+                wrong.insert(mnemonic(text), format!("{text} read as {ours:?} in {image:?}"));
+            }
+            mnemonics.insert(mnemonic(text));
+            count += 1;
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+    assert!(count > 0, "no image was found");
+    println!("{count} instructions with {} mnemonics in {} images", mnemonics.len(), images.len());
+}
+
+/// Random instructions that the decoder accepts, a few for each mnemonic.
+fn random_instructions() -> BTreeMap<String, Vec<[u32; 2]>> {
+    let mut rng = fastrand::Rng::with_seed(942);
+    // LLVM refuses bits in unused fields, so most bits are clear.
+    let mut sparse = || (0..rng.u32(2..6)).fold(u32::MAX, |bits, _| bits & rng.u32(..));
+    // VOP1, SOP1 and FLAT keep part of their opcode in the lower half of the first word.
+    let opcodes = (0..1 << 16).map(|upper| upper << 16);
+    let opcodes = opcodes.chain(
+        (0..256)
+            .flat_map(|code| [0x7e00_0100 | code << 9, 0xbe80_0000 | code << 8])
+            .cycle()
+            .take(1 << 13),
+    );
+    let opcodes = opcodes.chain((0..1 << 12).map(|bits| 0xdc00_0000 | bits << 14));
+    let mut samples = BTreeMap::<_, Vec<_>>::new();
+    for opcode in opcodes {
+        for _ in 0..if opcode >> 30 == 3 { 64 } else { 8 } {
+            let words = [opcode | sparse() & 0xffff, sparse() | sparse() << 8 & 0x100];
+            if let Some(instruction) = decode(words) {
+                samples.entry(mnemonic(&instruction.to_string())).or_default().push(words);
+            }
+        }
+    }
+    for words in samples.values_mut() {
+        rng.shuffle(words);
+        words.truncate(200);
+    }
+    samples
+}
+
+/// Reaches the opcodes that no image uses.
+#[test]
+#[ignore = "needs llvm-mc"]
+fn every_opcode_has_the_name_that_llvm_gives_it() {
+    let samples = random_instructions();
+    // Two `s_nop`s bring LLVM back in step after a sample that it refuses.
+    let directive =
+        |[low, high]: &[u32; 2]| format!(".long {low}, {high}, 0xbf800000, 0xbf800000\n");
+    let source: String = samples.values().flatten().map(directive).collect();
+    let object = tool(
+        "llvm-mc-22",
+        &["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj"],
+        source.as_bytes(),
+    );
+    let listing = String::from_utf8(tool("llvm-objdump-22", &["-d", "-"], &object)).unwrap();
+
+    let mut unconfirmed: BTreeSet<_> = samples.keys().cloned().collect();
+    for (text, words) in listed(&listing).filter(|(text, _)| !text.starts_with('.')) {
+        if let Some(ours) = decode([words[0], *words.get(1).unwrap_or(&0)]) {
+            let name = mnemonic(&ours.to_string());
+            assert_eq!(name, mnemonic(text), "{words:08x?}");
+            unconfirmed.remove(&name);
+        }
+    }
+    assert!(samples.len() > 600);
+    assert!(unconfirmed.is_empty(), "LLVM knows no {unconfirmed:?}");
+}
