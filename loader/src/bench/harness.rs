@@ -7,10 +7,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::sampler::Source;
-use crate::device::{Grid, SharedMemory};
+use crate::device::{Grid, SharedMemory, Unit};
 use crate::program::{Halt, Program};
 
 pub const KERNEL_PREFIX: &str = "__gpu_loader_";
@@ -30,6 +30,10 @@ const LEAST_SAMPLE_WORDS: usize = 1 << 16;
 const EVICTING_SHARED_BYTES: u32 = 48 << 10;
 /// Most batches take less, and sleeping would add to each.
 const SPIN: Duration = Duration::from_millis(20);
+
+/// What a wave's instruction costs the budget on the emulator. It is near the real cost, but
+/// fixed, so that every run on every host takes the same samples.
+const NANOS_PER_INSTRUCTION: u64 = 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum HarnessError {
@@ -78,6 +82,7 @@ pub struct Batch {
     pub samples: Vec<u64>,
     /// How long the first block took, with all that is not timed.
     pub elapsed_cycles: u64,
+    /// Zero on the emulator, which has no clock rate to report.
     pub elapsed_seconds: f64,
 }
 
@@ -113,6 +118,8 @@ pub struct Harness<'p, 'a> {
     sample_words: usize,
     sequence: u64,
     running: bool,
+    /// The time by instructions, on a device that counts those.
+    emulated_time: Option<Instant>,
 }
 
 impl<'p, 'a> Harness<'p, 'a> {
@@ -133,6 +140,7 @@ impl<'p, 'a> Harness<'p, 'a> {
         let sample_words = LEAST_SAMPLE_WORDS.max(grid.thread_count() as usize);
         let shared = program.share(8 * (ORDER_WORDS + RECEIPT_WORDS * blocks + sample_words))?;
         let scratch = program.allocate(8 * sample_words)?;
+        let emulated_time = (program.device.info().unit == Unit::Instructions).then(Instant::now);
         Ok(Self {
             program,
             grid,
@@ -142,6 +150,7 @@ impl<'p, 'a> Harness<'p, 'a> {
             sample_words,
             sequence: 0,
             running: false,
+            emulated_time,
         })
     }
 
@@ -277,8 +286,20 @@ impl Source for Harness<'_, '_> {
             .samples
             .extend(samples.iter().map(|word| word.load(Relaxed).saturating_sub(overhead)));
         batch.elapsed_cycles = receipts[0][2].load(Relaxed);
-        let ticks = receipts[0][3].load(Relaxed);
-        batch.elapsed_seconds = ticks as f64 / self.program.device.info().steady_clock_hz as f64;
+        if let Some(time) = &mut self.emulated_time {
+            let waves =
+                self.blocks as u64 * u64::from(threads.div_ceil(self.program.image.target.lanes));
+            let nanos = batch.elapsed_cycles.saturating_mul(waves * NANOS_PER_INSTRUCTION);
+            *time += Duration::from_nanos(nanos);
+        } else {
+            let ticks = receipts[0][3].load(Relaxed);
+            batch.elapsed_seconds =
+                ticks as f64 / self.program.device.info().steady_clock_hz as f64;
+        }
         Ok(())
+    }
+
+    fn now(&self) -> Instant {
+        self.emulated_time.unwrap_or_else(Instant::now)
     }
 }

@@ -17,7 +17,7 @@ pub use stock::{Echo, TableReader};
 
 use self::harness::Harness;
 use crate::device::{Device, Grid};
-use crate::image::Image;
+use crate::image::{Image, Vendor};
 use crate::program::{self, Options, Outcome};
 use crate::results::{Row, Settings, Stopping};
 use crate::rpc::Surroundings;
@@ -38,6 +38,13 @@ impl Kind {
         }
         memchr::memmem::find(image.bytes(), stock::SUITE_HEADING.as_bytes()).map(|_| Self::Stock)
     }
+}
+
+/// The stack that an image needs if it is an AMD benchmark. Throughput benchmarks keep up to
+/// 64 KiB of inputs in a function that is called through a pointer, and AMD's metadata leaves
+/// such frames out.
+pub fn stack_bytes(image: &Image) -> Option<u32> {
+    (image.target.vendor == Vendor::Amd && Kind::of(image).is_some()).then_some(80 << 10)
 }
 
 #[derive(Clone)]

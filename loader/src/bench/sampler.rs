@@ -45,6 +45,10 @@ pub trait Source {
     ) -> Result<(), Halt>;
     /// The next batch starts a new launch, with empty caches.
     fn end_launch(&mut self) -> Result<(), Halt>;
+    /// The clock that budgets are spent on.
+    fn now(&self) -> Instant {
+        Instant::now()
+    }
 }
 
 /// Samples every benchmark. However that ends, the rows hold all that was sampled.
@@ -201,7 +205,7 @@ impl<S: Source> Sampler<'_, S> {
 
     /// One launch's calls of one benchmark. `in_full` is whether all the others take part too.
     fn visit(&mut self, subject: &mut Subject, in_full: bool) -> Result<(), Halt> {
-        let started = Instant::now();
+        let started = self.source.now();
         let most_calls = 1 << self.source.most_calls(subject.benchmark).ilog2();
         let first_call = subject.recorder.calls();
         if subject.launches == 0 {
@@ -229,7 +233,7 @@ impl<S: Source> Sampler<'_, S> {
             let taken = subject.recorder.calls() - first_call;
             if subject.launches == 0
                 && taken.is_power_of_two()
-                && subject.fills_a_launch(started.elapsed())
+                && subject.fills_a_launch(self.source.now() - started)
             {
                 (subject.calls_per_launch, subject.visit_cycles) =
                     (taken, subject.recorder.elapsed_cycles());
@@ -243,7 +247,7 @@ impl<S: Source> Sampler<'_, S> {
             self.source.run(subject.benchmark, next as u32, calls as u32, &mut self.batch)?;
         }
         subject.launches += 1;
-        subject.spent += started.elapsed();
+        subject.spent += self.source.now() - started;
         subject.stopped = subject.reason_to_stop(None);
         if subject.launches == LEAST_LAUNCHES && !subject.is_done() {
             let within = self.probe(subject, most_calls)?;
@@ -282,7 +286,7 @@ impl<S: Source> Sampler<'_, S> {
     /// Repeats the last batch's calls until they cost the same twice running, and returns how
     /// many times. The last round is left in the batch, where it counts as samples.
     fn repeat_until_steady(&mut self, subject: &mut Subject, first_call: u32) -> Result<u32, Halt> {
-        let started = Instant::now();
+        let started = self.source.now();
         let (mut rounds, mut rounds_to_hold) = (0, 1);
         while rounds_to_hold > 0 && rounds < MOST_WARM_UP_ROUNDS {
             let before = self.batch.mean();
@@ -291,7 +295,8 @@ impl<S: Source> Sampler<'_, S> {
             rounds += 1;
             let held = (self.batch.mean() - before).abs() <= subject.tolerance(before).max(1.0);
             rounds_to_hold = if held { rounds_to_hold - 1 } else { STEADY_ROUNDS };
-            if started.elapsed().as_secs_f64() > subject.stopping.budget_seconds / 16.0 {
+            if (self.source.now() - started).as_secs_f64() > subject.stopping.budget_seconds / 16.0
+            {
                 return Ok(rounds + rounds_to_hold);
             }
         }

@@ -105,8 +105,8 @@ pub struct LaunchOptions {
     #[command(flatten)]
     pub grid: GridOptions,
 
-    /// auto for the first GPU that can run the image, or a GPU's number
-    #[arg(long, env = "GPU_LOADER_DEVICE", value_name = "auto|N", default_value = "auto")]
+    /// auto for the first GPU that can run the image, a GPU's number, or emulator for a gfx942 on the CPU
+    #[arg(long, env = "GPU_LOADER_DEVICE", value_name = "auto|N|emulator", default_value = "auto")]
     pub device: Selector,
 
     /// End a program that takes longer, with status 124; 0 for no limit

@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use gpu_loader::bench::HarnessError;
-use gpu_loader::device::DeviceError;
-use gpu_loader::image::Vendor;
+use gpu_loader::device::{DeviceError, EMULATED_ARCHITECTURE, MAX_AMD_STACK_BYTES, Selector};
+use gpu_loader::image::{Target, Vendor};
 use gpu_loader::program::{Halt, Outcome};
 use gpu_loader::report::printable;
 use serde::{Deserialize, Serialize};
@@ -68,8 +68,25 @@ impl Failure {
         }
     }
 
-    pub fn of_device(path: &Path, error: &DeviceError) -> Self {
+    pub fn of_device(
+        path: &Path,
+        error: &DeviceError,
+        selector: Selector,
+        target: &Target,
+    ) -> Self {
+        let rebuild = format!("-DLIBC_GPU_TEST_ARCHITECTURE={EMULATED_ARCHITECTURE}");
         let hint = match error {
+            DeviceError::WrongArchitecture { .. } if selector == Selector::Emulator => {
+                &format!("; build it for amdgcn-amd-amdhsa with {rebuild}")
+            }
+            DeviceError::NoDriver(_) | DeviceError::NoDevice(_) if target.vendor == Vendor::Amd => {
+                match target.architecture.starts_with(EMULATED_ARCHITECTURE) {
+                    true => "; --device emulator runs it on the CPU",
+                    false => &format!(
+                        "; --device emulator runs it on the CPU if it is built with {rebuild}"
+                    ),
+                }
+            }
             DeviceError::WrongArchitecture { .. } => {
                 "; rebuild it with that LIBC_GPU_TEST_ARCHITECTURE"
             }
@@ -125,6 +142,11 @@ impl Failure {
                             .into(),
                     );
                 }
+            }
+            Halt::Device(DeviceError::Diagnosed { stack_overflow: true, .. })
+                if outcome.stack_bytes < MAX_AMD_STACK_BYTES =>
+            {
+                notes.push(format!("hint: --stack-size allows up to {MAX_AMD_STACK_BYTES} bytes"))
             }
             Halt::Device(DeviceError::OutOfMemory(_)) => notes.push(
                 "hint: stack is set aside for every thread that the GPU can hold; \

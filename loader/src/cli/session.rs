@@ -8,7 +8,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use gpu_loader::device::{self, Device, Grid, Selector};
+use gpu_loader::bench::{self, Kind};
+use gpu_loader::device::{self, Device, Grid, Selector, Unit};
 use gpu_loader::image::{Image, ImageError, MAX_IMAGE_BYTES};
 use gpu_loader::program::Options;
 use gpu_loader::rpc::{Streams, Surroundings};
@@ -90,8 +91,15 @@ impl Session {
                 .map_err(|error| Failure::new(format!("--no-parallelism: {error}")))?;
             self.lock = Some(lock);
         }
-        let device =
-            self.device(launch.device, image).map_err(|error| Failure::of_device(path, &error))?;
+        let device = self
+            .device(launch.device, image)
+            .map_err(|error| Failure::of_device(path, &error, launch.device, &image.target))?;
+        if device.info().unit == Unit::Instructions && Kind::of(image) == Some(Kind::Stock) {
+            // Its own table cannot be relabelled. With stderr gone there is nowhere to say so.
+            let note =
+                "gpu-loader: on the emulator, what this benchmark calls cycles are instructions";
+            let _ = writeln!(self.streams.stderr, "{note}");
+        }
         // Until now nothing could be lost, so signals were left to end the process.
         let interrupt =
             self.interrupt.take().map_or_else(signals::catch, Ok).map_err(Failure::new)?;
@@ -99,7 +107,7 @@ impl Session {
             grid,
             arguments,
             timeout: launch.timeout.filter(|timeout| !timeout.is_zero()),
-            stack_bytes,
+            stack_bytes: stack_bytes.or_else(|| bench::stack_bytes(image)),
             heap_bytes,
             print_resource_usage: launch.print_resource_usage,
             interrupt: Arc::clone(self.interrupt.insert(interrupt)),

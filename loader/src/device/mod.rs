@@ -3,12 +3,15 @@
 //! A back end allocates, copies, loads, finds a symbol, and runs a kernel. It knows
 //! nothing of libc, RPC or LLVM's releases.
 
+mod aql;
 mod cuda;
+mod emulator;
 mod grid;
 mod select;
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+pub use gpu_emulator::{MAX_STACK_BYTES as MAX_AMD_STACK_BYTES, TARGET as EMULATED_ARCHITECTURE};
 pub use grid::{Grid, GridError, GridLimits};
 pub use select::{Selector, open};
 
@@ -30,6 +33,9 @@ pub enum DeviceError {
     /// A kernel went wrong. The device may be unusable for the rest of the process.
     #[error("{0}")]
     Fault(String),
+    /// A kernel went wrong, and the device knows how and is none the worse.
+    #[error("{description}")]
+    Diagnosed { description: String, stack_overflow: bool },
     #[error("{0}")]
     Driver(String),
 }

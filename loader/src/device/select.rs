@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Device, DeviceError, cuda};
+use super::{Device, DeviceError, cuda, emulator};
 use crate::image::{Target, Vendor};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,6 +13,8 @@ pub enum Selector {
     Auto,
     /// By its number among the GPUs of the image's vendor.
     Index(usize),
+    /// Never what `Auto` picks: its numbers are not a GPU's.
+    Emulator,
 }
 
 impl FromStr for Selector {
@@ -21,13 +23,18 @@ impl FromStr for Selector {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text {
             "auto" => Ok(Self::Auto),
-            _ => text.parse().map(Self::Index).map_err(|_| "expected auto or a device's number"),
+            "emulator" => Ok(Self::Emulator),
+            _ => text
+                .parse()
+                .map(Self::Index)
+                .map_err(|_| "expected auto, emulator or a device's number"),
         }
     }
 }
 
 pub fn open(selector: Selector, target: &Target) -> Result<Arc<dyn Device>, DeviceError> {
     let mut devices = match target.vendor {
+        _ if selector == Selector::Emulator => vec![emulator::device()],
         Vendor::Nvidia => cuda::devices()?,
         Vendor::Amd => {
             return Err(DeviceError::NoDriver("this gpu-loader cannot drive AMD GPUs".into()));

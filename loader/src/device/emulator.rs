@@ -1,0 +1,141 @@
+//! An emulated gfx942, on the host's cores.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use gpu_emulator::{
+    Allocation, BadAccess, Cause, CodeObject, Error, Fault, Gpu, MAX_GROUP_SIZE, TARGET,
+};
+
+use super::{
+    Device, DeviceError, DeviceInfo, Launch, Memory, Module, Resources, SharedMemory, Unit, aql,
+};
+use crate::image::{Image, Kernel, Target};
+
+const ALIGNMENT: usize = 64;
+
+impl From<BadAccess> for DeviceError {
+    fn from(access: BadAccess) -> Self {
+        Self::Driver(format!("a copy failed on {access}"))
+    }
+}
+
+pub fn device() -> Arc<dyn Device> {
+    let info = DeviceInfo {
+        name: "the emulator".into(),
+        architecture: TARGET.into(),
+        driver: format!("gpu-loader {}", env!("CARGO_PKG_VERSION")),
+        multiprocessors: gpu_emulator::COMPUTE_UNITS,
+        limits: aql::LIMITS,
+        unit: Unit::Instructions,
+        steady_clock_hz: gpu_emulator::STEADY_CLOCK_HZ,
+    };
+    Arc::new(Emulator { gpu: Gpu::default(), info })
+}
+
+struct Emulator {
+    gpu: Gpu,
+    info: DeviceInfo,
+}
+
+fn allocate(gpu: &Gpu, bytes: usize, alignment: usize) -> Result<Allocation, DeviceError> {
+    // A compiler may widen a load to the alignment that it was promised.
+    let rounded = bytes.checked_next_multiple_of(16).unwrap_or(bytes);
+    let allocation = gpu.memory().allocate(rounded, alignment);
+    allocation.map_err(|error| DeviceError::OutOfMemory(format!("{bytes} bytes: {error}")))
+}
+
+impl Device for Emulator {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    /// With any setting of xnack and sramecc.
+    fn accepts(&self, target: &Target) -> bool {
+        target.architecture.split(':').next() == Some(TARGET)
+    }
+
+    fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError> {
+        let code = CodeObject::load(image.bytes(), self.gpu.memory());
+        let code = code.map_err(|error| DeviceError::Driver(error.to_string()))?;
+        Ok(Box::new(Loaded { gpu: self.gpu.clone(), code, resources }))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        Ok(Box::new(allocate(&self.gpu, bytes, ALIGNMENT)?))
+    }
+
+    fn allocate_for_kernel(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        Ok(Box::new(allocate(&self.gpu, bytes, aql::HEAP_ALIGNMENT)?))
+    }
+
+    fn share(&self, bytes: usize) -> Result<Box<dyn SharedMemory>, DeviceError> {
+        Ok(Box::new(allocate(&self.gpu, bytes, ALIGNMENT)?))
+    }
+
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError> {
+        Ok(self.gpu.memory().write(address, bytes)?)
+    }
+
+    fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), DeviceError> {
+        Ok(self.gpu.memory().read(address, bytes)?)
+    }
+}
+
+struct Loaded {
+    gpu: Gpu,
+    code: CodeObject,
+    resources: Resources,
+}
+
+impl Module for Loaded {
+    fn symbol(&self, name: &str) -> Result<u64, DeviceError> {
+        let found = self.code.symbol(name).map(|addresses| addresses.start);
+        found.ok_or_else(|| DeviceError::Driver(format!("the image has no symbol named {name}")))
+    }
+
+    /// AMD's compiler fits the registers to the largest block that the kernel declares.
+    fn max_threads(&self, _: &Kernel) -> Result<u32, DeviceError> {
+        Ok(MAX_GROUP_SIZE)
+    }
+
+    fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
+        let arguments = aql::arguments(launch)?;
+        let block = allocate(&self.gpu, arguments.len(), ALIGNMENT)?;
+        self.gpu.memory().write(block.address(), &arguments)?;
+        let descriptor = self.symbol(&aql::descriptor_symbol(&launch.kernel))?;
+        let packet = aql::packet(launch, self.resources, descriptor, block.address())?;
+        match self.gpu.run(&packet, cancel) {
+            Ok(_) | Err(Error::Cancelled) => Ok(()),
+            Err(Error::Fault(fault)) => Err(self.diagnose(&fault)),
+            Err(error) => Err(DeviceError::Driver(error.to_string())),
+        }
+    }
+}
+
+impl Loaded {
+    fn diagnose(&self, fault: &Fault) -> DeviceError {
+        let Fault { cause, address, instruction, group, thread } = fault;
+        let mut text = format!("{cause}, in thread {thread:?} of block {group:?}");
+        if let Some(place) = self.code.place_of(*address) {
+            text += &format!(", at {place}");
+        }
+        text.extend(instruction.iter().map(|instruction| format!(": {instruction}")));
+        DeviceError::Diagnosed {
+            description: text,
+            stack_overflow: matches!(cause, Cause::StackOverflow { .. }),
+        }
+    }
+}
+
+impl Memory for Allocation {
+    fn address(&self) -> u64 {
+        self.address()
+    }
+}
+
+impl SharedMemory for Allocation {
+    fn words(&self) -> &[AtomicU64] {
+        self.words()
+    }
+}
