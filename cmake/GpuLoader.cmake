@@ -18,6 +18,15 @@ if(NOT GPU_LOADER_EXECUTABLE)
   message(FATAL_ERROR "gpu-loader was not found. Build it with `cargo build --release`, "
                       "or name it with -DGPU_LOADER_EXECUTABLE=PATH.")
 endif()
+set(GPU_LOADER_DEVICE "" CACHE STRING
+  "What to run on, as for --device: auto, a GPU's number, or emulator")
+if(GPU_LOADER_DEVICE STREQUAL "emulator")
+  set(LIBC_GPU_TEST_ARCHITECTURE gfx942 CACHE STRING "Architecture for the GPU tests")
+  if(NOT LIBC_GPU_TEST_ARCHITECTURE MATCHES "^gfx942(:|$)")
+    message(FATAL_ERROR "The emulator runs only gfx942. Configure for amdgcn-amd-amdhsa with "
+                        "-DLIBC_GPU_TEST_ARCHITECTURE=gfx942, not ${LIBC_GPU_TEST_ARCHITECTURE}.")
+  endif()
+endif()
 set(GPU_LOADER_RESULTS_DIR "${CMAKE_BINARY_DIR}/gpu-benchmark-results" CACHE PATH
   "Where each benchmark leaves its JSON results")
 set(GPU_LOADER_INCLUDE "" CACHE STRING
@@ -28,8 +37,8 @@ set(LIBC_INCLUDE_BENCHMARKS ON CACHE BOOL "Build libc's benchmarks")
 # Each yields to a variable that is set when ninja runs.
 function(_gpu_loader_write_launcher path)
   set(script "#!/bin/sh\n# Written by GpuLoader.cmake.\n")
-  foreach(setting IN ITEMS GPU_LOADER_RESULTS_DIR)
-    if(${setting})
+  foreach(setting IN ITEMS GPU_LOADER_DEVICE GPU_LOADER_RESULTS_DIR)
+    if(NOT "${${setting}}" STREQUAL "")
       string(REPLACE "'" "'\\''" value "${${setting}}")
       string(APPEND script "[ -n \"\${${setting}-}\" ] || export ${setting}='${value}'\n")
     endif()
@@ -65,6 +74,7 @@ macro(_gpu_loader_on_add_benchmark variable access)
   if("${access}" STREQUAL "MODIFIED_ACCESS" AND TARGET LibcGpuBenchmark.hermetic)
     set(_gpu_loader_argn ARGN)
     _gpu_loader_adopt_benchmark(${${_gpu_loader_argn}})
+    _gpu_loader_skip_if_unlinkable()
   endif()
 endmacro()
 
@@ -81,6 +91,22 @@ function(_gpu_loader_adopt_benchmark)
     set_property(GLOBAL PROPERTY _GPU_LOADER_HARNESS_SCHEDULED TRUE)
     get_target_property(folder LibcGpuBenchmark.hermetic SOURCE_DIR)
     cmake_language(DEFER DIRECTORY "${folder}" CALL _gpu_loader_use_harness)
+  endif()
+endfunction()
+
+# From LLVM 22, AMD's latency() asks for its argument in a vector register, which
+# the compiler cannot do for a char. Such a benchmark's target says so instead of
+# building, so that ninja goes on to the others.
+function(_gpu_loader_skip_if_unlinkable)
+  if(LIBC_TARGET_ARCHITECTURE_IS_AMDGPU AND benchmark_name MATCHES "^(isalnum|isalpha)_benchmark$")
+    file(STRINGS "${LIBC_SOURCE_DIR}/benchmarks/gpu/timing/amdgpu/timing.h" defect
+      REGEX "asm\\(\"\" : \"\\+v\"\\(arg\\)")
+    if(defect)
+      get_fq_target_name(${benchmark_name} target)
+      add_custom_target(${target} VERBATIM COMMAND "${CMAKE_COMMAND}" -E echo
+        "Skipped ${benchmark_name}: in this LLVM it does not link for AMD, where latency() cannot take a char.")
+      set(BENCHMARK_UNPARSED_ARGUMENTS NO_RUN_POSTBUILD ${BENCHMARK_UNPARSED_ARGUMENTS} PARENT_SCOPE)
+    endif()
   endif()
 endfunction()
 
