@@ -102,10 +102,8 @@ function(_gpu_loader_skip_if_unlinkable)
     file(STRINGS "${LIBC_SOURCE_DIR}/benchmarks/gpu/timing/amdgpu/timing.h" defect
       REGEX "asm\\(\"\" : \"\\+v\"\\(arg\\)")
     if(defect)
-      get_fq_target_name(${benchmark_name} target)
-      add_custom_target(${target} VERBATIM COMMAND "${CMAKE_COMMAND}" -E echo
-        "Skipped ${benchmark_name}: in this LLVM it does not link for AMD, where latency() cannot take a char.")
-      set(BENCHMARK_UNPARSED_ARGUMENTS NO_RUN_POSTBUILD ${BENCHMARK_UNPARSED_ARGUMENTS} PARENT_SCOPE)
+      # A command that does not name the image does not build it.
+      set(LIBC_TEST_CMD "echo Skipped ${benchmark_name}: this LLVM cannot link it for AMD." PARENT_SCOPE)
     endif()
   endif()
 endfunction()

@@ -138,6 +138,10 @@ need_upstream_loader() {
     "${flags[@]}" -lz -l:libzstd.so.1 -L"$build/cuda/lib64/stubs" -lcuda -o "$build/upstream-loader"
 }
 
+# Hermetic tests that between them use most kinds of instruction, and link quickly.
+hermetic_spread='fmax|sin|sinf|atan2|exp|log|tanhf|asinf16|log2f16|fma|hypot|round|llrint|modff'
+hermetic_spread+='|strtod|quick_sort|malloc|memmove|strstr|snprintf|fgets|clock|nanosleep|stdc_bit_width_ul'
+
 # What the tests run for one release and target: libc's integration tests, our own
 # programs, and libc's benchmarks with our harness and with upstream's.
 build_test_images() {
@@ -152,6 +156,7 @@ build_test_images() {
   [[ $2 == sm_* ]] || broken+='|ctype\.isal.*_benchmark'
   configure_libc "$1" "$2"
   build_images "^libc\.test\.integration|^libc\.benchmarks\.gpu\.[^.]*\.__build__|benchmarks.*($benchmarks)" "$broken"
+  [[ $1-$2 != 22-gfx942 ]] || build_images "^libc\.test\.src\..*\.($hermetic_spread)_test\."
   [[ $2 == sm_* ]] || return 0
   configure_libc "$1" "$2" stock
   build_images "benchmarks.*($benchmarks)"

@@ -1,9 +1,9 @@
 //! Runs a dispatch on the host's cores.
 
 use std::num::NonZero;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -40,6 +40,7 @@ pub struct Gpu {
     memory: AddressSpace,
     epoch: Instant,
     threads: NonZero<usize>,
+    executed: Arc<AtomicU64>,
 }
 
 impl Default for Gpu {
@@ -52,16 +53,26 @@ impl Default for Gpu {
 impl Gpu {
     /// One that runs work-groups on at most `threads` host threads.
     pub fn new(threads: NonZero<usize>) -> Self {
-        Self { memory: AddressSpace::default(), epoch: Instant::now(), threads }
+        Self {
+            memory: AddressSpace::default(),
+            epoch: Instant::now(),
+            threads,
+            executed: Arc::default(),
+        }
     }
 
     pub fn memory(&self) -> &AddressSpace {
         &self.memory
     }
 
-    /// Runs a kernel until it ends, faults, or `cancel` is set, and returns how many wave
-    /// instructions that took. The packet's completion signal is left to the caller.
-    pub fn run(&self, packet: &DispatchPacket, cancel: &AtomicBool) -> Result<u64, Error> {
+    /// The instructions of all the work-groups that have run to their end, counted by wave.
+    pub fn executed(&self) -> u64 {
+        self.executed.load(Relaxed)
+    }
+
+    /// Runs a kernel until it ends, faults, or `cancel` is set. The packet's completion signal is
+    /// left to the caller.
+    pub fn run(&self, packet: &DispatchPacket, cancel: &AtomicBool) -> Result<(), Error> {
         let copy = self.memory.allocate(size_of_val(packet), size_of_val(packet))?;
         self.memory.write(copy.address(), packet.as_bytes()).map_err(PacketError::from)?;
         let dispatch = Dispatch::new(*packet, copy.address(), &self.memory)?;
@@ -73,7 +84,6 @@ impl Gpu {
             dispatch,
             groups_per_worker: resident_groups.div_ceil(workers) as usize,
             next_group: AtomicU64::new(0),
-            executed: AtomicU64::new(0),
             error: OnceLock::new(),
             cancel,
         };
@@ -85,7 +95,7 @@ impl Gpu {
             }
             run.work();
         });
-        run.error.into_inner().map_or(Ok(run.executed.into_inner()), Err)
+        run.error.into_inner().map_or(Ok(()), Err)
     }
 }
 
@@ -95,7 +105,6 @@ struct Run<'a> {
     dispatch: Dispatch,
     groups_per_worker: usize,
     next_group: AtomicU64,
-    executed: AtomicU64,
     /// The first, which stops all workers.
     error: OnceLock<Error>,
     cancel: &'a AtomicBool,
@@ -132,7 +141,7 @@ impl Run<'_> {
                 rest(idle_rounds);
             }
             for ended in groups.extract_if(.., |group| group.has_ended()) {
-                self.executed.fetch_add(ended.executed(), Relaxed);
+                self.gpu.executed.fetch_add(ended.executed(), Relaxed);
             }
         }
     }

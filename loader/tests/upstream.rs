@@ -6,7 +6,18 @@ mod support;
 use std::process::Command;
 
 use libtest_mimic::{Arguments, Trial};
-use support::{Build, LOADER, stderr, stdout};
+use support::{Backend, Build, LOADER, stderr, stdout};
+
+/// malloc_stress takes the emulator minutes, so it gets fewer blocks unless `FULL_GRIDS` is set.
+fn within_reach(backend: &Backend, name: String, command: String) -> (String, String) {
+    if backend.name == "emulator"
+        && command.contains("--blocks 2048")
+        && std::env::var_os("FULL_GRIDS").is_none()
+    {
+        return (name + "::on_32_of_2048_blocks", command.replace("--blocks 2048", "--blocks 32"));
+    }
+    (name, command)
+}
 
 fn main() {
     let loader = std::env::var("LOADER").unwrap_or(LOADER.into());
@@ -14,6 +25,7 @@ fn main() {
     for backend in support::backends() {
         for &release in backend.releases {
             for (name, command) in Build::new(release, &backend.target).test_commands(&loader) {
+                let (name, command) = within_reach(&backend, name, command);
                 let run = move || {
                     let mut shell = Command::new("sh");
                     shell.args(["-c", &command]).env("GPU_LOADER_DEVICE", backend.device);

@@ -97,7 +97,7 @@ fn the_host_can_answer_cancel_or_unmap_while_a_kernel_runs() {
         })
     };
     let answered = interrupt(&|flag, _| memory.write(flag, &to_bytes(&[1])).unwrap());
-    assert!(matches!(answered, Ok(1..)), "{answered:?}");
+    assert!(answered.is_ok() && program.gpu.executed() > 0, "{answered:?}");
     let cancelled = interrupt(&|_, cancel| cancel.store(true, Ordering::Relaxed));
     assert!(matches!(cancelled, Err(Error::Cancelled)), "{cancelled:?}");
     let unmapped = interrupt(&|flag, _| memory.unmap(flag..flag + 8));

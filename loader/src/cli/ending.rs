@@ -125,7 +125,10 @@ impl Failure {
                 }
                 notes.push("hint: if it is slow rather than stuck, raise --timeout".into());
             }
-            Halt::Device(DeviceError::Fault(_)) => {
+            Halt::Device(
+                DeviceError::Fault(_) | DeviceError::Diagnosed { stack_overflow: true, .. },
+            ) => {
+                let most = if vendor == Vendor::Amd { MAX_AMD_STACK_BYTES } else { u32::MAX };
                 if let Some(kernel) =
                     outcome.kernel.as_ref().filter(|kernel| kernel.stack.open_ended)
                 {
@@ -133,7 +136,7 @@ impl Failure {
                         "hint: {} may recurse, and each thread had {} bytes of stack; try --stack-size {}",
                         kernel.name,
                         outcome.stack_bytes,
-                        outcome.stack_bytes.saturating_mul(4).max(16 << 10),
+                        outcome.stack_bytes.saturating_mul(4).clamp(16 << 10, most),
                     ));
                 }
                 if vendor == Vendor::Nvidia {
@@ -142,11 +145,6 @@ impl Failure {
                             .into(),
                     );
                 }
-            }
-            Halt::Device(DeviceError::Diagnosed { stack_overflow: true, .. })
-                if outcome.stack_bytes < MAX_AMD_STACK_BYTES =>
-            {
-                notes.push(format!("hint: --stack-size allows up to {MAX_AMD_STACK_BYTES} bytes"))
             }
             Halt::Device(DeviceError::OutOfMemory(_)) => notes.push(
                 "hint: stack is set aside for every thread that the GPU can hold; \

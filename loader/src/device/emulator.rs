@@ -1,6 +1,5 @@
 //! An emulated gfx942, on the host's cores.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use gpu_emulator::{
@@ -20,22 +19,31 @@ impl From<BadAccess> for DeviceError {
     }
 }
 
-pub fn device() -> Arc<dyn Device> {
-    let info = DeviceInfo {
-        name: "the emulator".into(),
-        architecture: TARGET.into(),
-        driver: format!("gpu-loader {}", env!("CARGO_PKG_VERSION")),
-        multiprocessors: gpu_emulator::COMPUTE_UNITS,
-        limits: aql::LIMITS,
-        unit: Unit::Instructions,
-        steady_clock_hz: gpu_emulator::STEADY_CLOCK_HZ,
-    };
-    Arc::new(Emulator { gpu: Gpu::default(), info })
-}
-
-struct Emulator {
+pub struct Emulator {
     gpu: Gpu,
     info: DeviceInfo,
+}
+
+impl Default for Emulator {
+    fn default() -> Self {
+        let info = DeviceInfo {
+            name: "the emulator".into(),
+            architecture: TARGET.into(),
+            driver: format!("gpu-loader {}", env!("CARGO_PKG_VERSION")),
+            multiprocessors: gpu_emulator::COMPUTE_UNITS,
+            limits: aql::LIMITS,
+            unit: Unit::Instructions,
+            steady_clock_hz: gpu_emulator::STEADY_CLOCK_HZ,
+        };
+        Self { gpu: Gpu::default(), info }
+    }
+}
+
+impl Emulator {
+    /// The instructions of all the waves that have run to their end.
+    pub fn executed(&self) -> u64 {
+        self.gpu.executed()
+    }
 }
 
 fn allocate(gpu: &Gpu, bytes: usize, alignment: usize) -> Result<Allocation, DeviceError> {
@@ -106,7 +114,7 @@ impl Module for Loaded {
         let descriptor = self.symbol(&aql::descriptor_symbol(&launch.kernel))?;
         let packet = aql::packet(launch, self.resources, descriptor, block.address())?;
         match self.gpu.run(&packet, cancel) {
-            Ok(_) | Err(Error::Cancelled) => Ok(()),
+            Ok(()) | Err(Error::Cancelled) => Ok(()),
             Err(Error::Fault(fault)) => Err(self.diagnose(&fault)),
             Err(error) => Err(DeviceError::Driver(error.to_string())),
         }

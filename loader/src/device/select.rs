@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Device, DeviceError, cuda, emulator};
+use super::{Device, DeviceError, Emulator, cuda};
 use crate::image::{Target, Vendor};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,7 +34,7 @@ impl FromStr for Selector {
 
 pub fn open(selector: Selector, target: &Target) -> Result<Arc<dyn Device>, DeviceError> {
     let mut devices = match target.vendor {
-        _ if selector == Selector::Emulator => vec![emulator::device()],
+        _ if selector == Selector::Emulator => vec![Arc::new(Emulator::default()) as _],
         Vendor::Nvidia => cuda::devices()?,
         Vendor::Amd => {
             return Err(DeviceError::NoDriver("this gpu-loader cannot drive AMD GPUs".into()));

@@ -36,10 +36,12 @@ fn abort_keeps_its_output(f: &Fixture) {
 }
 
 fn a_trap_or_a_wild_pointer_is_named(f: &Fixture) {
+    // Only the emulator knows the place.
+    let lead = if f.backend.name == "emulator" { "in thread [0, 0, 0]" } else { "hint:" };
     for case in ["trap", "wild"] {
         let output = f.run(&format!("{{cases}} {case}"));
         assert_eq!((&*stdout(&output), output.status.code()), (LAST_WORDS, Some(1)));
-        assert_mentions(&stderr(&output), &["cases.__build__", "in kernel _start", "hint:"]);
+        assert_mentions(&stderr(&output), &["cases.__build__", "in kernel _start", lead]);
     }
 }
 

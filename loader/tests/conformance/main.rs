@@ -2,6 +2,7 @@
 //! command line. Tests of a back end that this machine lacks are reported as ignored.
 
 mod benchmarks;
+mod emulator;
 mod faults;
 mod fixture;
 mod programs;
@@ -33,7 +34,9 @@ fn main() {
     let mut trials = Vec::new();
     for backend in support::backends() {
         for &release in backend.releases {
-            let cases = [programs::CASES, faults::CASES, benchmarks::CASES].into_iter().flatten();
+            let cases = [programs::CASES, faults::CASES, benchmarks::CASES, emulator::CASES]
+                .into_iter()
+                .flatten();
             for case in
                 cases.filter(|case| case.conditions.iter().all(|holds| holds(&backend, release)))
             {

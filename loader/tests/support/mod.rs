@@ -40,8 +40,19 @@ pub fn nvidia() -> Backend {
     }
 }
 
+pub fn emulator() -> Backend {
+    Backend {
+        name: "emulator",
+        device: "emulator",
+        target: "gfx942".into(),
+        lanes: 64,
+        releases: &[19, 22, 23],
+        present: true,
+    }
+}
+
 pub fn backends() -> Vec<Backend> {
-    vec![nvidia()]
+    vec![nvidia(), emulator()]
 }
 
 /// A libc build folder.

@@ -1,0 +1,106 @@
+//! The emulator's speed, on the images that scripts/test builds.
+
+#[path = "../loader/tests/support/mod.rs"]
+mod support;
+#[allow(dead_code, reason = "the rest is for the other benchmark")]
+#[path = "against_upstream/timing.rs"]
+mod timing;
+
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Instant;
+
+use gpu_loader::bench::{self, Batch, Benchmark, Kind, Observer, Plan};
+use gpu_loader::device::{Device, Emulator, Grid};
+use gpu_loader::image::Image;
+use gpu_loader::program::{self, Options};
+use gpu_loader::results::{Row, Stopping};
+use gpu_loader::rpc::{Streams, Surroundings};
+use support::{Build, LOADER};
+use timing::{Cost, cost, median};
+
+fn main() {
+    let build = Build::new(22, &support::emulator().target);
+    hermetic_tests(&build);
+    let sin = cost(&mut timing::command(
+        LOADER,
+        "bench --device emulator",
+        &build.image("sin_benchmark"),
+        "",
+    ));
+    report("sin_benchmark", &[sin], "20 s");
+
+    let mut hermetic = build.images("test/src/math").into_iter();
+    let fmax = hermetic.find(|path| path.to_string_lossy().contains("math.fmax_test."));
+    rate("fmax_test, 1 thread", &fmax.expect("run scripts/test"), Grid::ONE_THREAD);
+    rate("sin_benchmark, 64 threads", &build.image("sin_benchmark"), Grid::linear(1, 64));
+    rate("malloc_stress, 32 x 256 threads", &build.image("malloc_stress"), Grid::linear(32, 256));
+}
+
+/// Whole processes, each through a shell, as ninja runs them.
+fn hermetic_tests(build: &Build) {
+    let tests = build.test_commands(&format!("{LOADER} --device emulator"));
+    let hermetic = tests.iter().filter(|(name, _)| !name.starts_with("integration."));
+    let run = |(_, command): &(_, String)| {
+        cost(Command::new("sh").args(["-c", command]).stdout(Stdio::null()).stderr(Stdio::null()))
+    };
+    let costs: Vec<_> = hermetic.map(run).collect();
+    report(&format!("median of {} hermetic tests", costs.len()), &costs, "0.15 s");
+}
+
+fn report(what: &str, costs: &[Cost], target: &str) {
+    let seconds = median(costs.iter().map(|cost| cost.seconds).collect());
+    let cpu_seconds = median(costs.iter().map(|cost| cost.cpu_seconds).collect());
+    println!("{what:<34} {seconds:.3} s, {cpu_seconds:.3} s of CPU time; the target is {target}");
+}
+
+/// In this process, since only the library knows how many instructions ran.
+fn rate(what: &str, path: &Path, grid: Grid) {
+    let image = Image::read(File::open(path).unwrap()).unwrap();
+    let emulator = Arc::new(Emulator::default());
+    let device: Arc<dyn Device> = emulator.clone();
+    let options = Options {
+        grid,
+        arguments: vec![path.into()],
+        timeout: None,
+        stack_bytes: bench::stack_bytes(&image),
+        heap_bytes: None,
+        print_resource_usage: false,
+        interrupt: Arc::default(),
+    };
+    let null = || File::options().read(true).write(true).open("/dev/null").unwrap();
+    let surroundings = Surroundings {
+        streams: Streams { stdin: null(), stdout: null(), stderr: null() },
+        stdout_reader: None,
+        directory: ".".into(),
+        environment: Vec::new(),
+    };
+
+    let started = Instant::now();
+    let outcome = if Kind::of(&image) == Some(Kind::Harness) {
+        let stopping = Stopping { precision_percent: 0.5, budget_seconds: 1.0, min_samples: 0 };
+        let plan = Plan { filter: None, stopping: Some(stopping) };
+        bench::measure(&device, &image, &options, surroundings, &plan, &mut Unobserved)
+    } else {
+        program::run(&device, &image, &options, surroundings)
+    };
+    let (millions, seconds) = (emulator.executed() as f64 / 1e6, started.elapsed().as_secs_f64());
+    assert_eq!(outcome.result.unwrap(), 0);
+    println!(
+        "{what:<34} {millions:.0} million wave instructions, {:.0} million a second",
+        millions / seconds
+    );
+}
+
+struct Unobserved;
+
+impl Observer for Unobserved {
+    fn selected(&mut self, _: &[Benchmark]) {}
+    fn started(&mut self, _: &Benchmark) {}
+    fn sampled(&mut self, _: &Benchmark, _: &Batch) -> std::io::Result<()> {
+        Ok(())
+    }
+    fn finished(&mut self, _: Row) {}
+}
