@@ -16,7 +16,7 @@ use gpu_loader::bench::{self, Batch, Benchmark, Kind, Observer, Plan};
 use gpu_loader::device::{Device, Emulator, Grid};
 use gpu_loader::image::Image;
 use gpu_loader::program::{self, Options};
-use gpu_loader::results::{Row, Stopping};
+use gpu_loader::results::Stopping;
 use gpu_loader::rpc::{Streams, Surroundings};
 use support::{Build, LOADER};
 use timing::{Cost, cost, median};
@@ -82,7 +82,7 @@ fn rate(what: &str, path: &Path, grid: Grid) {
     let outcome = if Kind::of(&image) == Some(Kind::Harness) {
         let stopping = Stopping { precision_percent: 0.5, budget_seconds: 1.0, min_samples: 0 };
         let plan = Plan { filter: None, stopping: Some(stopping) };
-        bench::measure(&device, &image, &options, surroundings, &plan, &mut Unobserved)
+        bench::measure(&device, &image, &options, surroundings, &plan, &mut Unobserved).1
     } else {
         program::run(&device, &image, &options, surroundings)
     };
@@ -102,5 +102,5 @@ impl Observer for Unobserved {
     fn sampled(&mut self, _: &Benchmark, _: &Batch) -> std::io::Result<()> {
         Ok(())
     }
-    fn finished(&mut self, _: Row) {}
+    fn visited(&mut self, _: u64) {}
 }
