@@ -2,6 +2,7 @@
 //! recurse, which is any that runs constructors or destructors.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
@@ -47,8 +48,8 @@ impl CallGraph {
                 let below = callees.iter().map(|callee| self.depths[callee]).max().unwrap_or(0);
                 let own = if let Node::Function(function) = node { frame(function) } else { 0 };
                 self.depths.insert(node, below.saturating_add(own));
-            } else if !self.depths.contains_key(&node) {
-                self.depths.insert(node, 0);
+            } else if let Entry::Vacant(depth) = self.depths.entry(node) {
+                depth.insert(0);
                 pending.push((node, true));
                 pending.extend(callees.iter().map(|&callee| (callee, false)));
             }
