@@ -79,6 +79,7 @@ configure_libc() {
     need_conda ocml --no-deps rocm-device-libs=6.4.3
     triple=amdgcn-amd-amdhsa
     options+=("-DAMDDeviceLibs_DIR=$build/conda/ocml/lib/cmake/AMDDeviceLibs")
+    [[ $target != gfx942 || $stock ]] || options+=(-DGPU_LOADER_DEVICE=emulator)
   fi
 
   if [ -z "$stock" ]; then

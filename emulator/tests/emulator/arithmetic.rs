@@ -47,7 +47,6 @@ fn cases() -> Vec<String> {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn results_match_the_hosts() {
     let reference = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     let arguments = ["-O1", "-xc++", "-", "-lm", "-o", reference.to_str().unwrap()];

@@ -34,7 +34,9 @@ fn without_literal_marks(text: &str) -> String {
 }
 
 fn images_in(folder: &Path, images: &mut Vec<PathBuf>) {
-    for entry in folder.read_dir().unwrap_or_else(|error| panic!("{folder:?}: {error}")) {
+    for entry in
+        folder.read_dir().unwrap_or_else(|error| panic!("{folder:?}: {error}; run scripts/test"))
+    {
         let path = entry.unwrap().path();
         if path.is_dir() {
             images_in(&path, images);
@@ -45,12 +47,11 @@ fn images_in(folder: &Path, images: &mut Vec<PathBuf>) {
 }
 
 #[test]
-#[ignore = "needs llvm-objdump, and libc builds for gfx942 named in GFX942_BUILDS"]
 fn every_instruction_of_libcs_images_reads_as_in_llvm_objdump() {
     let mut images = Vec::new();
-    for folder in std::env::split_paths(&std::env::var_os("GFX942_BUILDS").expect("GFX942_BUILDS"))
-    {
-        images_in(&folder, &mut images);
+    for release in [19, 22, 23] {
+        let build = format!("../build/libc-{release}-gfx942");
+        images_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join(build), &mut images);
     }
     let (mut count, mut mnemonics, mut wrong) = (0, BTreeSet::new(), BTreeMap::new());
     for image in &images {
@@ -104,7 +105,6 @@ fn random_instructions() -> BTreeMap<String, Vec<[u32; 2]>> {
 
 /// Reaches the opcodes that no image uses.
 #[test]
-#[ignore = "needs llvm-mc"]
 fn every_opcode_has_the_name_that_llvm_gives_it() {
     let samples = random_instructions();
     // Two `s_nop`s bring LLVM back in step after a sample that it refuses.

@@ -15,7 +15,6 @@ fn cause(kernel: &str, words: &[u64]) -> Cause {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn a_wild_pointer_names_the_address_the_function_and_the_thread() {
     let fault = PROGRAM.fault("wild_store", line(4, 128), &[0xdead_0000, 0]);
     assert_eq!(fault.cause, Cause::Memory(BadAccess::Write { address: 0xdead_0000, size: 8 }));
@@ -26,7 +25,6 @@ fn a_wild_pointer_names_the_address_the_function_and_the_thread() {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn the_first_word_past_an_allocation_faults() {
     let fault = PROGRAM.fault("overrun", line(1, 64), &[0; 41]);
     assert!(matches!(fault.cause, Cause::Memory(BadAccess::Read { size: 8, .. })), "{fault}");
@@ -34,7 +32,6 @@ fn the_first_word_past_an_allocation_faults() {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn each_kind_of_mistake_has_its_cause() {
     assert!(matches!(cause("constant_store", &[0]), Cause::Memory(BadAccess::ReadOnly { .. })));
     assert!(matches!(cause("recurse", &[1000]), Cause::StackOverflow { size: STACK_BYTES, .. }));
@@ -46,21 +43,18 @@ fn each_kind_of_mistake_has_its_cause() {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn an_unimplemented_instruction_faults_only_when_it_is_reached() {
     assert_eq!(PROGRAM.run("unimplemented", line(1, 1), &[0, 0]), [0, 1]);
     assert!(matches!(cause("unimplemented", &[1, 0]), Cause::Unimplemented([0xd1c4_0001, _])));
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn another_floating_point_mode_is_refused_rather_than_ignored() {
     let flushing = Program::new("clang-22", SOURCE, &["-fdenormal-fp-math=preserve-sign"]);
     assert!(matches!(flushing.fault("square", line(1, 1), &[0]).cause, Cause::Unsupported(_)));
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn bad_packets_are_refused() {
     let refusal =
         |adjust: fn(&mut DispatchPacket)| match PROGRAM.try_run("trap", line(1, 1), &[], adjust) {
@@ -82,7 +76,6 @@ fn bad_packets_are_refused() {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn foreign_and_damaged_code_objects_are_errors() {
     let load = |bytes: &[u8]| CodeObject::load(bytes, Gpu::default().memory()).err();
     let foreign = compile("clang-22", SOURCE, &["-mcpu=gfx90a"]);

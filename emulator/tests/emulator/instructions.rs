@@ -83,7 +83,6 @@ const CASES: &[(&str, u64)] = &[
 ];
 
 #[test]
-#[ignore = "needs clang"]
 fn instructions_give_the_specified_results() {
     let kernel = |(index, (assembly, _)): (usize, &(&str, u64))| {
         format!(

@@ -21,7 +21,6 @@ fn expect(kernel: &str, grid: Grid, before: &[u64], after: &[u64]) {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn every_work_item_runs_once_even_in_partial_groups() {
     let grid = Grid::new([4, 6, 3], [4, 3, 7]).unwrap();
     for program in &*PROGRAMS {
@@ -32,7 +31,6 @@ fn every_work_item_runs_once_even_in_partial_groups() {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn flat_pointers_reach_all_three_memories_and_barriers_order_them() {
     let before: Vec<u64> = (0..256 * 300).collect();
     let after: Vec<u64> = before.iter().map(|word| word ^ 255).collect();
@@ -40,19 +38,16 @@ fn flat_pointers_reach_all_three_memories_and_barriers_order_them() {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn lanes_call_different_functions_through_relocated_pointers() {
     expect("call", line(1, 6), &[10, 10, 1, 7, 12, 0], &[55, 20, 1, 14, 144, 0]);
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn the_stack_takes_unaligned_words() {
     expect("unaligned", line(1, 64), &[0x8877_6655_4433_2211; 64], &[0x88_7766_5544_3322; 64]);
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn atomics_work_in_both_widths_and_both_memories() {
     let sum = (-100..156).sum::<i64>();
     let results = [sum, -sum, -100, 155, 0x7f, 9, 3, 3 * 255, 2 * 256].map(i64::cast_unsigned);
@@ -66,14 +61,12 @@ fn atomics_work_in_both_widths_and_both_memories() {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn a_spinning_wave_lets_later_groups_run() {
     let in_order = (0..30).rev().fold(0, |sum, block| 3 * sum + block);
     expect("relay", line(30, 1), &[29, 0], &[u64::MAX, in_order]);
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn the_steady_clock_keeps_real_time() {
     let (ticks, start) = ([STEADY_CLOCK_HZ / 50], Instant::now());
     PROGRAMS[0].run("wait_ticks", line(1, 1), &ticks);
@@ -81,7 +74,6 @@ fn the_steady_clock_keeps_real_time() {
 }
 
 #[test]
-#[ignore = "needs clang"]
 fn the_host_can_answer_cancel_or_unmap_while_a_kernel_runs() {
     let program = &PROGRAMS[1];
     let memory = program.gpu.memory();

@@ -1,5 +1,4 @@
-//! The emulator against LLVM's own tools. These tests need clang, lld and llvm 19 and 22, so they
-//! are ignored unless asked for; `scripts/test` installs the tools and asks.
+//! The emulator against LLVM's own tools. `scripts/test` installs those, and builds the images.
 
 mod arithmetic;
 mod decoder;

@@ -1,8 +1,11 @@
 //! What only the emulator promises.
 
+use std::path::Path;
+use std::process::Command;
+
 use gpu_loader::device::Unit;
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, expect};
 use crate::support::{Backend, Build, assert_mentions, stderr};
 
 fn emulated(backend: &Backend, _release: u32) -> bool {
@@ -13,10 +16,15 @@ fn emulated_22(backend: &Backend, release: u32) -> bool {
     emulated(backend, release) && release == 22
 }
 
+fn has_amd_gpu() -> bool {
+    Path::new("/dev/kfd").exists()
+}
+
 crate::cases![
     a_fault_names_its_cause_and_its_function if emulated,
     results_are_instructions_and_repeat_exactly if emulated_22,
-    it_is_suggested_but_never_chosen if emulated_22,
+    it_is_suggested_but_never_chosen if |backend, release| emulated_22(backend, release) && !has_amd_gpu(),
+    ninja_goes_past_the_benchmarks_that_do_not_link if emulated_22,
     another_target_is_told_how_to_build if emulated_22,
 ];
 
@@ -53,9 +61,6 @@ fn results_are_instructions_and_repeat_exactly(f: &Fixture) {
 }
 
 fn it_is_suggested_but_never_chosen(f: &Fixture) {
-    if std::fs::exists("/dev/kfd").unwrap() {
-        return println!("skipped: this machine has an AMD GPU");
-    }
     let output = f.run("--device auto {lifetime_1}");
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(1), &[][..]));
     assert_mentions(&stderr(&output), &["--device emulator"]);
@@ -66,4 +71,19 @@ fn another_target_is_told_how_to_build(f: &Fixture) {
     let output = f.command("").arg(cubin).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert_mentions(&stderr(&output), &["built for sm_", "-DLIBC_GPU_TEST_ARCHITECTURE=gfx942"]);
+}
+
+/// Through the launcher that `-DGPU_LOADER_DEVICE=emulator` made.
+fn ninja_goes_past_the_benchmarks_that_do_not_link(f: &Fixture) {
+    let sin = "libc.benchmarks.gpu.src.math.sin_benchmark";
+    let mut ninja = Command::new("ninja");
+    ninja.arg("-C").arg(Build::new(f.release, &f.backend.target).0);
+    ninja.args(["libc-gpu-ctype-benchmarks", sin]).env_remove("GPU_LOADER_DEVICE");
+    ninja.env("GPU_LOADER_FILTER", "Sin_1$").env("GPU_LOADER_RESULTS_DIR", f.path(""));
+    assert_mentions(
+        &expect(0, &mut ninja),
+        &["Skipped isalnum_benchmark", "Skipped isalpha_benchmark"],
+    );
+    let rows = f.results(&format!("{sin}.json")).runs.remove(0).rows;
+    assert_eq!(rows.iter().map(|row| &*row.name).collect::<Vec<_>>(), ["Sin_1", "AmdSin_1"]);
 }
