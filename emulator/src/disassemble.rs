@@ -44,6 +44,7 @@ impl Instruction {
             (_, Form::HardwareRegister) => vec![destination, Some(hardware_register(immediate))],
             (_, Form::Counters) => vec![Some(counters(immediate))],
             (_, Form::IndexMode) => vec![first, Some(index_mode(immediate))],
+            (_, Form::Message) if immediate == 1 => vec![Some("sendmsg(MSG_INTERRUPT)".to_owned())],
             (Family::Sopp, Form::Bare) => vec![],
             (Family::Sopp, _) => vec![Some(immediate.to_string())],
             (Family::Sopk, _) => vec![destination.or(first), second],

@@ -99,7 +99,8 @@ impl AddressSpace {
     /// an overrun is a fault and never reaches a neighbour.
     pub fn allocate(&self, size: usize, alignment: usize) -> io::Result<Allocation> {
         const GUARD: usize = 4096;
-        let alignment = alignment.max(size_of::<AtomicU64>()).next_power_of_two();
+        let alignment = alignment.max(size_of::<AtomicU64>()).checked_next_power_of_two();
+        let alignment = alignment.ok_or(io::ErrorKind::OutOfMemory)?;
         let padded = size.checked_add(alignment).and_then(|size| size.checked_add(GUARD));
         let padded = padded.ok_or(io::ErrorKind::OutOfMemory)?;
         let pages = MmapRaw::from(MmapOptions::new().len(padded).map_anon()?);
@@ -365,5 +366,6 @@ mod tests {
         assert_eq!(space.read(address, &mut [0]), Err(BadAccess::Read { address, size: 1 }));
         assert!(space.read(u64::MAX, &mut [0; 2]).is_err());
         assert!(space.allocate(usize::MAX, 8).is_err());
+        assert!(space.allocate(8, usize::MAX).is_err());
     }
 }

@@ -69,6 +69,10 @@ fn scheduling(table: &mut Table) {
         Err(Cause::Trap(instruction.immediate as u16).in_wave())
     });
     trap.ending_block();
+    let message = table.add(Sopp, 16, "s_sendmsg", |_, _, _| {
+        Err(Cause::Unsupported("interrupting the host").in_wave())
+    });
+    message.form(Form::Message);
 
     table.without_effect(Sopp, 0, "s_nop");
     table.without_effect(Sopp, 12, "s_waitcnt").form(Form::Counters);

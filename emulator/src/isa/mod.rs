@@ -79,6 +79,7 @@ pub enum Form {
     Counters,
     HardwareRegister,
     IndexMode,
+    Message,
 }
 
 pub type Handler = dyn Fn(&mut Wave, &Instruction, &mut Shared) -> Step + Send + Sync;
