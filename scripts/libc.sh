@@ -141,7 +141,7 @@ need_upstream_loader() {
 
 # Hermetic tests that between them use most kinds of instruction, and link quickly.
 hermetic_spread='fmax|sin|sinf|atan2|exp|log|tanhf|asinf16|log2f16|fma|hypot|round|llrint|modff'
-hermetic_spread+='|strtod|quick_sort|malloc|memmove|strstr|snprintf|fgets|clock|nanosleep|stdc_bit_width_ul'
+hermetic_spread+='|strtod|quick_sort|malloc|memmove|strstr|snprintf|fgets|clock_gettime|nanosleep|stdc_bit_width_ul'
 
 # What the tests run for one release and target: libc's integration tests, our own
 # programs, and libc's benchmarks with our harness and with upstream's.

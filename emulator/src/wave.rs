@@ -46,7 +46,7 @@ pub struct Wave {
 pub struct Shared<'a> {
     pub global: View<'a>,
     pub lds: &'a mut [u8],
-    /// When the steady clock read zero.
+    /// When the GPU was made.
     pub epoch: Instant,
 }
 
