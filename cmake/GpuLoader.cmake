@@ -120,7 +120,7 @@ endfunction()
 
 # Runs at the end of libc/benchmarks/gpu, where add_benchmark can be called.
 function(_gpu_loader_use_harness)
-  cmake_path(SET harness NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../harness/harness.cpp")
+  cmake_path(SET harness NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../harness/libc_benchmarks.cpp")
   set_target_properties(LibcGpuBenchmark.hermetic PROPERTIES SOURCES "${harness}")
   target_compile_options(LibcGpuBenchmark.hermetic PRIVATE -fno-access-control)
   foreach(file IN LISTS GPU_LOADER_INCLUDE)

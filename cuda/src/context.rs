@@ -1,6 +1,9 @@
+use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
-use crate::sys::{CU_CTX_SCHED_BLOCKING_SYNC, CU_STREAM_NON_BLOCKING, Handle, call};
+use crate::sys::{
+    CU_CTX_SCHED_BLOCKING_SYNC, CU_JIT_INPUT_PTX, CU_STREAM_NON_BLOCKING, Handle, call,
+};
 use crate::{Device, Driver, Error};
 
 /// A `CUlimit`.
@@ -72,6 +75,36 @@ impl Context {
         let driver = self.enter()?;
         // SAFETY: no pointers.
         unsafe { call!(driver, cuCtxSetLimit(limit as _, bytes)) }
+    }
+
+    /// Compiles PTX into a cubin for this device.
+    pub fn compile(&self, ptx: &[u8]) -> Result<Vec<u8>, Error> {
+        let driver = self.enter()?;
+        let mut text = [ptx, b"\0"].concat();
+        let (mut link, mut cubin, mut bytes) = (Handle::NULL, null_mut(), 0);
+        let (input, name) = (text.as_mut_ptr().cast(), c"ptx".as_ptr());
+        // SAFETY: the pointers are to locals, the text ends in NUL, and the cubin is copied
+        // before the link that owns it is destroyed.
+        unsafe {
+            call!(driver, cuLinkCreate_v2(0, null_mut(), null_mut(), &mut link))?;
+            let result = call!(
+                driver,
+                cuLinkAddData_v2(
+                    link,
+                    CU_JIT_INPUT_PTX,
+                    input,
+                    text.len(),
+                    name,
+                    0,
+                    null_mut(),
+                    null_mut()
+                )
+            )
+            .and_then(|()| call!(driver, cuLinkComplete(link, &mut cubin, &mut bytes)))
+            .map(|()| std::slice::from_raw_parts(cubin.cast(), bytes).to_vec());
+            (driver.api.cuLinkDestroy)(link);
+            result
+        }
     }
 
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {

@@ -93,6 +93,13 @@ impl Device {
         Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into())
     }
 
+    pub fn uuid(&self) -> Result<[u8; 16], Error> {
+        let mut uuid = [0; 16];
+        // SAFETY: the pointer is to a local of CUuuid's size.
+        unsafe { call!(self.driver, cuDeviceGetUuid(&mut uuid, self.id)) }?;
+        Ok(uuid)
+    }
+
     pub fn attribute(&self, attribute: Attribute) -> Result<u32, Error> {
         let mut value = 0;
         // SAFETY: the pointer is to a local.

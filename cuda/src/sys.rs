@@ -21,6 +21,9 @@ impl Handle {
     pub const NULL: Self = Self(std::ptr::null_mut());
 }
 
+pub type Uuid = [u8; 16];
+
+pub const CU_JIT_INPUT_PTX: c_uint = 1;
 pub const CU_CTX_SCHED_BLOCKING_SYNC: c_uint = 4;
 pub const CU_STREAM_NON_BLOCKING: c_uint = 1;
 pub const CU_MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
@@ -55,6 +58,7 @@ api! {
     cuDeviceGetCount(*mut c_int);
     cuDeviceGet(*mut c_int, c_int);
     cuDeviceGetName(*mut c_char, c_int, c_int);
+    cuDeviceGetUuid(*mut Uuid, c_int);
     cuDeviceGetAttribute(*mut c_int, c_uint, c_int);
     cuDevicePrimaryCtxSetFlags_v2(c_int, c_uint);
     cuDevicePrimaryCtxRetain(*mut Handle, c_int);
@@ -62,6 +66,10 @@ api! {
     cuCtxSetCurrent(Handle);
     cuCtxGetLimit(*mut usize, c_uint);
     cuCtxSetLimit(c_uint, usize);
+    cuLinkCreate_v2(c_uint, *mut c_uint, *mut *mut c_void, *mut Handle);
+    cuLinkAddData_v2(Handle, c_uint, *mut c_void, usize, *const c_char, c_uint, *mut c_uint, *mut *mut c_void);
+    cuLinkComplete(Handle, *mut *mut c_void, *mut usize);
+    cuLinkDestroy(Handle);
     cuModuleLoadData(*mut Handle, *const c_void);
     cuModuleUnload(Handle);
     cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char);

@@ -17,7 +17,7 @@ template <class T> struct Shape<T, std::enable_if_t<std::is_integral_v<T> || std
 template <class T> struct Shape<T *> { using type = To<typename Shape<std::remove_cv_t<T>>::type>; };
 template <class... A> auto shape(CUresult (*)(A...)) -> void (*)(typename Shape<A>::type *...);
 using c_int = int; using c_uint = unsigned; using c_char = char; using c_void = void;
-using u64 = unsigned long long; using usize = size_t; using Status = CUresult; using Handle = void *;
+using u64 = unsigned long long; using usize = size_t; using Status = CUresult; using Handle = void *; using Uuid = CUuuid;
 "#;
 
 /// `*mut *const c_char` becomes `c_char**`.

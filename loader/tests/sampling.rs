@@ -3,7 +3,7 @@
 mod support;
 
 use gpu_loader::results::statistics::Estimate;
-use gpu_loader::results::{Series, Stopped, Stopping};
+use gpu_loader::results::{Stopped, Stopping};
 use support::synthetic::{DEFAULTS, Synthetic, noise};
 
 const QUICK: u64 = 10_000;
@@ -20,8 +20,8 @@ fn every_figure_matches_the_samples() {
         let row = device.row(&DEFAULTS);
         let samples = row.samples.as_ref().unwrap();
 
-        let places = (0..samples.series.calls())
-            .flat_map(|call| (0..96).map(move |at| (call, at / 32, at % 32)));
+        let places =
+            (0..samples.calls).flat_map(|call| (0..96).map(move |at| (call, at / 32, at % 32)));
         let mut all: Vec<u64> =
             places.clone().map(|(call, block, thread)| value(call, block, thread)).collect();
         all.sort();
@@ -86,7 +86,7 @@ fn noise_takes_more_samples_until_the_precision_is_reached() {
         let samples = row.samples.unwrap();
         assert_eq!(samples.stopped, Stopped::Settled);
         assert!(samples.margin.unwrap() <= row.mean * precision_percent / 100.0);
-        samples.series.calls()
+        samples.calls
     });
     assert!(calls[0] < calls[1] && calls[1] < calls[2], "{calls:?}");
 }
@@ -105,10 +105,7 @@ fn a_level_for_each_launch_widens_the_interval_and_ends_the_sampling() {
     let row =
         Synthetic::new(SLOW, |at| [332, 310, 299, 299][at.launch as usize % 4]).row(&DEFAULTS);
     let samples = row.samples.unwrap();
-    assert_eq!(
-        (row.mean, samples.stopped, samples.series.calls()),
-        (310.0, Stopped::LaunchesDiffer, 4)
-    );
+    assert_eq!((row.mean, samples.stopped, samples.calls), (310.0, Stopped::LaunchesDiffer, 4));
     assert!(samples.margin.unwrap() > 20.0);
 }
 
@@ -132,15 +129,11 @@ fn an_interrupted_run_keeps_its_rows_and_marks_the_unfinished() {
 }
 
 #[test]
-fn a_series_stays_small_and_splits_every_power_of_two() {
-    let mut series = Series::default();
-    (0..1 << 20).for_each(|call| series.push(f64::from(call)));
-    assert!(serde_json::to_vec(&series).unwrap().len() < 4000);
-    for (calls, least, length) in [(4, 1, 1), (64, 1, 4), (64, 16, 16), (1 << 20, 2, 1 << 16)] {
-        let expected: Vec<_> =
-            (0..calls / length).map(|n| (n * length) as f64 + (length - 1) as f64 / 2.0).collect();
-        assert_eq!(series.segments(calls, least), expected);
-    }
+fn a_row_measured_while_the_clock_moved_is_flagged_and_kept() {
+    let mut device = Synthetic::new(SLOW, |_| 1000);
+    device.clock_hz = |benchmark, launch| if (benchmark, launch) == (1, 2) { 1.8e9 } else { 2e9 };
+    let rows = device.sample(&["A", "B", "C"], &DEFAULTS).0;
+    assert_eq!(rows.iter().map(|row| row.warnings()).collect::<Vec<_>>(), ["", "clock moved", ""]);
 }
 
 /// scipy.stats.t.ppf(0.975, 3) * scipy.stats.sem([332, 310, 299, 298])

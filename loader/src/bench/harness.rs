@@ -1,4 +1,4 @@
-//! The host's end of harness/harness.cpp.
+//! The host's end of harness/sampling.h.
 //!
 //! A launch stays on the device and takes orders, so that one wave runs benchmark after
 //! benchmark as under upstream's harness. That matters on NVIDIA: each launch takes the next
@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use super::sampler::Source;
 use crate::device::{Grid, SharedMemory, Unit};
 use crate::program::{Halt, Program};
+use crate::results::TURNS;
 
 pub const KERNEL_PREFIX: &str = "__gpu_loader_";
 const LIST: &str = "__gpu_loader_list_v1";
@@ -22,7 +23,7 @@ const MAX_THREADS: u64 = 1 << 24;
 
 /// The shared block is an order, a receipt for each block, then the samples.
 const ORDER_WORDS: usize = 8;
-const RECEIPT_WORDS: usize = 4;
+const RECEIPT_WORDS: usize = 5;
 const LEAST_SAMPLE_WORDS: usize = 1 << 16;
 
 /// Asking for this much shared memory makes an NVIDIA SM repartition its L1 cache,
@@ -73,6 +74,7 @@ pub struct Benchmark {
 /// Every thread's result from a run of calls.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
+    /// Its call index. Each of the others is [`TURNS`] more than the last.
     pub first_call: u32,
     pub calls: u32,
     pub threads: u32,
@@ -118,6 +120,7 @@ pub struct Harness<'p, 'a> {
     sample_words: usize,
     sequence: u64,
     running: bool,
+    turn: u64,
     /// The time by instructions, on a device that counts those.
     emulated_time: Option<Instant>,
 }
@@ -150,6 +153,7 @@ impl<'p, 'a> Harness<'p, 'a> {
             sample_words,
             sequence: 0,
             running: false,
+            turn: 0,
             emulated_time,
         })
     }
@@ -201,9 +205,15 @@ impl<'p, 'a> Harness<'p, 'a> {
     fn post(&mut self, order: Order) {
         let Order { benchmark, threads, first_call, warm_ups, calls, last } = order;
         let words = self.shared.words();
-        for (word, value) in
-            words[1..].iter().zip([benchmark, threads, first_call, warm_ups, calls, last.into()])
-        {
+        for (word, value) in words[1..].iter().zip([
+            benchmark,
+            threads,
+            first_call,
+            TURNS as u32,
+            warm_ups,
+            calls,
+            last.into(),
+        ]) {
             word.store(value.into(), Relaxed);
         }
         self.sequence += 1;
@@ -222,19 +232,27 @@ impl<'p, 'a> Harness<'p, 'a> {
         Ok(())
     }
 
-    /// Makes what ran before, in this process or this launch's predecessor, not count.
-    fn empty_caches(&mut self) -> Result<(), Halt> {
+    /// Makes what ran before not count: empties the caches, and does so again until the next
+    /// launch will get the warp slot of this turn.
+    fn prepare_launch(&mut self) -> Result<(), Halt> {
         self.post(Order::default());
         let everywhere = Grid::linear(self.program.device.info().multiprocessors, 1);
-        self.launch(everywhere, EVICTING_SHARED_BYTES)?;
-        self.program.join()
+        for _ in 0..TURNS {
+            self.launch(everywhere, EVICTING_SHARED_BYTES)?;
+            self.program.join()?;
+            let next_turn = self.shared.words()[ORDER_WORDS + 4].load(Relaxed);
+            if next_turn == self.turn || next_turn >= TURNS as u64 {
+                break;
+            }
+        }
+        Ok(())
     }
 }
 
 impl Source for Harness<'_, '_> {
     fn end_launch(&mut self) -> Result<(), Halt> {
         self.post(Order::default());
-        self.running = false;
+        (self.running, self.turn) = (false, (self.turn + 1) % TURNS as u64);
         self.program.join()
     }
 
@@ -258,7 +276,7 @@ impl Source for Harness<'_, '_> {
         // which shows only in calls short enough to come many to a batch.
         let warm_ups = u32::from(last || calls > 4);
         if !self.running {
-            self.empty_caches()?;
+            self.prepare_launch()?;
         }
         self.post(Order { benchmark: index, threads, first_call, warm_ups, calls, last });
         if !self.running {

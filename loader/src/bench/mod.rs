@@ -5,6 +5,7 @@ mod harness;
 mod recorder;
 mod sampler;
 mod stock;
+mod subject;
 
 use std::io;
 use std::sync::Arc;

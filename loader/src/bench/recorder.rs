@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::harness::{Batch, Benchmark};
-use crate::results::{Histogram, Row, Samples, Series, Stopped, Tally};
+use crate::results::statistics::Moments;
+use crate::results::{Histogram, Row, Samples, Stopped, TURNS, Tally, Turns};
 
 pub struct Recorder<'a> {
     benchmark: &'a Benchmark,
     histogram: hdrhistogram::Histogram<u64>,
-    series: Series,
+    turns: Turns,
+    /// Of the means of each turn's calls.
+    by_turn: [Moments; TURNS],
     all: Tally,
     by_thread: Vec<Tally>,
     by_multiprocessor: BTreeMap<u32, Tally>,
-    /// Squares are taken about the first sample, so that a small spread survives rounding.
-    origin: Option<f64>,
-    squares: f64,
+    spread: Moments,
     elapsed_cycles: u64,
     elapsed_seconds: f64,
 }
@@ -24,19 +25,18 @@ impl<'a> Recorder<'a> {
         Self {
             benchmark,
             histogram: Histogram::recorder(),
-            series: Series::default(),
+            turns: Turns::default(),
+            by_turn: Default::default(),
             all: Tally::EMPTY,
             by_thread: vec![Tally::EMPTY; benchmark.threads as usize],
             by_multiprocessor: BTreeMap::new(),
-            origin: None,
-            squares: 0.0,
+            spread: Moments::default(),
             elapsed_cycles: 0,
             elapsed_seconds: 0.0,
         }
     }
 
     pub fn record(&mut self, batch: &Batch) {
-        let origin = *self.origin.get_or_insert(batch.samples[0] as f64);
         let mut by_call = vec![Tally::EMPTY; batch.calls as usize];
         for (block, call, samples) in batch.block_calls() {
             let mut tally = Tally::EMPTY;
@@ -47,40 +47,55 @@ impl<'a> Recorder<'a> {
             // The lanes of a wave nearly always agree.
             for run in samples.chunk_by(u64::eq) {
                 self.histogram.record_n(run[0], run.len() as u64).expect("it resizes to fit");
-                self.squares += (run[0] as f64 - origin).powi(2) * run.len() as f64;
+                self.spread.add(run[0] as f64, run.len() as u64);
             }
             by_call[call].add(tally);
             let multiprocessor = batch.multiprocessors[block];
             self.by_multiprocessor.entry(multiprocessor).or_insert(Tally::EMPTY).add(tally);
         }
+        let turn = batch.first_call as usize % TURNS;
+        self.turns.0.resize(self.turns.0.len().max(turn + 1), Vec::new());
         for call in by_call {
-            self.series.push(call.mean());
             self.all.add(call);
+            self.by_turn[turn].add(call.mean(), 1);
+            if self.by_turn[turn].count.is_power_of_two() {
+                self.turns.0[turn].push(self.by_turn[turn].mean);
+            }
         }
         self.elapsed_cycles = self.elapsed_cycles.saturating_add(batch.elapsed_cycles);
         self.elapsed_seconds += batch.elapsed_seconds;
     }
 
     pub fn calls(&self) -> u64 {
-        self.series.calls()
+        self.by_turn.iter().map(|turn| turn.count).sum()
     }
 
     pub fn count(&self) -> u64 {
         self.all.count
     }
 
-    pub fn elapsed_cycles(&self) -> u64 {
-        self.elapsed_cycles
+    pub fn turns(&self) -> &Turns {
+        &self.turns
     }
 
-    pub fn series(&self) -> &Series {
-        &self.series
+    pub fn turn(&self, turn: usize) -> Moments {
+        self.by_turn[turn]
     }
 
-    pub fn into_row(self, calls_per_launch: u64, stopped: Stopped, warm_up_calls: u64) -> Row {
+    /// Cycles and steady seconds so far.
+    pub fn elapsed(&self) -> (u64, f64) {
+        (self.elapsed_cycles, self.elapsed_seconds)
+    }
+
+    pub fn into_row(
+        self,
+        launches: u64,
+        stopped: Stopped,
+        warm_up_calls: u64,
+        clock_moved: bool,
+    ) -> Row {
         let Tally { count, sum, min, max } = self.all;
-        let mean = self.all.mean();
-        let variance = self.squares / count as f64 - (mean - self.origin.unwrap_or(mean)).powi(2);
+        let (mean, calls) = (self.all.mean(), self.calls());
         let clock_mhz = self.elapsed_cycles as f64 / self.elapsed_seconds / 1e6;
         Row {
             suite: self.benchmark.suite.clone(),
@@ -88,18 +103,20 @@ impl<'a> Recorder<'a> {
             threads: self.benchmark.threads,
             count,
             mean,
-            stddev: variance.max(0.0).sqrt(),
+            stddev: (self.spread.squares / count as f64).sqrt(),
             min,
             max,
             samples: Some(Samples {
                 sum,
-                margin: self.series.estimate(calls_per_launch).map(|estimate| estimate.margin()),
+                margin: self.turns.estimate().map(|estimate| estimate.margin()),
                 stopped,
-                calls_per_launch,
+                calls,
+                launches,
                 warm_up_calls,
                 overhead: self.benchmark.overhead,
                 clock_mhz: clock_mhz.is_finite().then_some(clock_mhz),
-                series: self.series,
+                clock_moved,
+                turns: self.turns,
                 histogram: Histogram::from(&self.histogram),
                 by_thread: self.by_thread,
                 by_multiprocessor: self.by_multiprocessor.into_iter().collect(),

@@ -54,6 +54,7 @@ impl Gpu {
         let info = DeviceInfo {
             name: device.name()?,
             architecture: format!("sm_{capability}"),
+            card: format!("{:08x}", u32::from_be_bytes(device.uuid()?.as_chunks().0[0])),
             driver,
             multiprocessors: get(MultiprocessorCount)?,
             limits: GridLimits {
@@ -87,6 +88,10 @@ impl Device for Gpu {
         let built_for = target.architecture.strip_prefix("sm_").and_then(|n| n.parse::<u32>().ok());
         target.vendor == Vendor::Nvidia
             && built_for.is_some_and(|sm| sm / 10 == self.capability / 10 && sm <= self.capability)
+    }
+
+    fn finish_compiling(&self, ptx: &[u8]) -> Result<Vec<u8>, DeviceError> {
+        Ok(self.context()?.compile(ptx)?)
     }
 
     fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError> {
@@ -139,6 +144,10 @@ impl Module for gpu_cuda::Module {
 
     fn max_threads(&self, kernel: &Kernel) -> Result<u32, DeviceError> {
         Ok(self.function(&kernel.name)?.attribute(FunctionAttribute::MaxThreadsPerBlock)?)
+    }
+
+    fn active_blocks(&self, kernel: &Kernel, threads: u32) -> Result<u32, DeviceError> {
+        Ok(self.function(&kernel.name)?.active_blocks(threads)?)
     }
 
     /// CUDA cannot stop a kernel, short of ending the process.

@@ -29,6 +29,7 @@ impl Default for Emulator {
         let info = DeviceInfo {
             name: "the emulator".into(),
             architecture: TARGET.into(),
+            card: String::new(),
             driver: format!("gpu-loader {}", env!("CARGO_PKG_VERSION")),
             multiprocessors: gpu_emulator::COMPUTE_UNITS,
             limits: aql::LIMITS,
@@ -105,6 +106,12 @@ impl Module for Loaded {
     /// AMD's compiler fits the registers to the largest block that the kernel declares.
     fn max_threads(&self, _: &Kernel) -> Result<u32, DeviceError> {
         Ok(MAX_GROUP_SIZE)
+    }
+
+    /// Its waves are shared equally among its compute units, whatever their resources.
+    fn active_blocks(&self, _: &Kernel, threads: u32) -> Result<u32, DeviceError> {
+        let waves = gpu_emulator::RESIDENT_WAVES as u32 / gpu_emulator::COMPUTE_UNITS;
+        Ok(waves / threads.div_ceil(64))
     }
 
     fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 pub use emulator::Emulator;
 pub use gpu_emulator::{MAX_STACK_BYTES as MAX_AMD_STACK_BYTES, TARGET as EMULATED_ARCHITECTURE};
 pub use grid::{Grid, GridError, GridLimits};
-pub use select::{Selector, open};
+pub use select::{Selector, devices, open};
 
 use crate::image::{Image, Kernel, Target};
 
@@ -62,6 +62,8 @@ impl Unit {
 pub struct DeviceInfo {
     pub name: String,
     pub architecture: String,
+    /// Tells this card from others of its model, without being its serial number.
+    pub card: String,
     pub driver: String,
     /// SMs or compute units. A grid of this many blocks is all resident at once.
     pub multiprocessors: u32,
@@ -93,6 +95,10 @@ pub trait Device: Send + Sync {
     fn info(&self) -> &DeviceInfo;
     /// Whether code for this target can run here.
     fn accepts(&self, target: &Target) -> bool;
+    /// Turns what the vendor's compiler emits into an image. Only NVIDIA's PTX needs it.
+    fn finish_compiling(&self, code: &[u8]) -> Result<Vec<u8>, DeviceError> {
+        Ok(code.into())
+    }
     fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError>;
     /// Device memory. No kernel may be running when it is made or dropped.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError>;
@@ -110,6 +116,8 @@ pub trait Module: Send + Sync {
     fn symbol(&self, name: &str) -> Result<u64, DeviceError>;
     /// The largest block that this kernel's resources allow.
     fn max_threads(&self, kernel: &Kernel) -> Result<u32, DeviceError>;
+    /// How many blocks of this size one multiprocessor holds at once.
+    fn active_blocks(&self, kernel: &Kernel, threads: u32) -> Result<u32, DeviceError>;
     /// Runs a kernel to its end. Once `cancel` is set nobody waits for the result,
     /// and a back end that can stop a kernel does, and returns `Ok`.
     fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError>;

@@ -32,13 +32,18 @@ impl FromStr for Selector {
     }
 }
 
+/// A vendor's GPUs, in the order of their numbers.
+pub fn devices(vendor: Vendor) -> Result<Vec<Arc<dyn Device>>, DeviceError> {
+    match vendor {
+        Vendor::Nvidia => cuda::devices(),
+        Vendor::Amd => Err(DeviceError::NoDriver("this gpu-loader cannot drive AMD GPUs".into())),
+    }
+}
+
 pub fn open(selector: Selector, target: &Target) -> Result<Arc<dyn Device>, DeviceError> {
-    let mut devices = match target.vendor {
-        _ if selector == Selector::Emulator => vec![Arc::new(Emulator::default()) as _],
-        Vendor::Nvidia => cuda::devices()?,
-        Vendor::Amd => {
-            return Err(DeviceError::NoDriver("this gpu-loader cannot drive AMD GPUs".into()));
-        }
+    let mut devices = match selector {
+        Selector::Emulator => vec![Arc::new(Emulator::default()) as _],
+        _ => devices(target.vendor)?,
     };
     if let Selector::Index(wanted) = selector {
         let count = devices.len();

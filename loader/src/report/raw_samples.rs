@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::inert;
 use crate::bench::{Batch, Benchmark};
 use crate::device::Unit;
+use crate::results::TURNS;
 
 /// What all of an image's samples share.
 pub struct SampleOrigin<'a> {
@@ -33,7 +34,8 @@ impl<W: Write> RawSamples<W> {
         let SampleOrigin { image, lanes, unit } = *origin;
         let names = [image, &benchmark.suite, &benchmark.name].map(inert);
         for (block, call, samples) in batch.block_calls() {
-            let place = (batch.first_call as usize + call, block, batch.multiprocessors[block]);
+            let place =
+                (batch.first_call as usize + TURNS * call, block, batch.multiprocessors[block]);
             for (thread, sample) in (0u32..).zip(samples) {
                 self.0.serialize((&names, place, thread / lanes, thread, sample, unit.name()))?;
             }

@@ -79,7 +79,7 @@ fn cells(row: &Row) -> Vec<String> {
         None => "no histogram".into(),
         Some(samples) => {
             let spark = sparkline(&samples.histogram.bins(row.min, row.max, SPARK_CELLS).1);
-            let note = samples.stopped.warning();
+            let note = row.warnings();
             format!("{spark:0$}  {note}", SPARK_CELLS as usize)
         }
     };

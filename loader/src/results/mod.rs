@@ -3,8 +3,8 @@
 
 mod file;
 mod histogram;
-mod series;
 pub mod statistics;
+mod turns;
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 pub use file::{FormatError, Results};
 pub use histogram::{Histogram, Tally};
-pub use series::Series;
+pub use turns::{TURNS, Turns};
 
 use crate::device::{DeviceInfo, Unit};
 use crate::image::Image;
@@ -36,7 +36,8 @@ pub struct Run {
 impl Run {
     /// A run that starts now, and has no rows yet.
     pub fn begin(path: &Path, image: &Image, device: &DeviceInfo, settings: Settings) -> Self {
-        let DeviceInfo { name, architecture, driver, multiprocessors, unit, .. } = device.clone();
+        let DeviceInfo { name, architecture, card, driver, multiprocessors, unit, .. } =
+            device.clone();
         let hash = Sha256::digest(image.bytes());
         Self {
             loader: env!("CARGO_PKG_VERSION").into(),
@@ -47,7 +48,7 @@ impl Run {
                 target: image.target.to_string(),
                 lanes: image.target.lanes,
             },
-            device: DeviceRecord { name, architecture, driver, multiprocessors },
+            device: DeviceRecord { name, architecture, card, driver, multiprocessors },
             unit,
             settings,
             error: None,
@@ -68,6 +69,8 @@ pub struct ImageRecord {
 pub struct DeviceRecord {
     pub name: String,
     pub architecture: String,
+    /// Tells one card from another of the same model.
+    pub card: String,
     pub driver: String,
     pub multiprocessors: u32,
 }
@@ -111,6 +114,13 @@ pub struct Row {
 }
 
 impl Row {
+    /// What a reader should know before trusting the mean. Usually nothing.
+    pub fn warnings(&self) -> String {
+        let Some(samples) = &self.samples else { return String::new() };
+        let all = [samples.stopped.warning(), if samples.clock_moved { "clock moved" } else { "" }];
+        all.into_iter().filter(|warning| !warning.is_empty()).collect::<Vec<_>>().join("; ")
+    }
+
     /// The least value that `percent` of the samples do not exceed.
     pub fn percentile(&self, percent: f64) -> Option<u64> {
         Some(self.samples.as_ref()?.histogram.percentile(percent)?.max(self.min))
@@ -123,13 +133,17 @@ pub struct Samples {
     /// Half the mean's 95% interval. `None` after a single launch.
     pub margin: Option<f64>,
     pub stopped: Stopped,
-    pub calls_per_launch: u64,
+    /// By each thread.
+    pub calls: u64,
+    pub launches: u64,
     pub warm_up_calls: u64,
     /// What was taken off each sample for reading the clock, as LLVM 21 and older do.
     pub overhead: u64,
     /// Cycles over steady time while the row ran.
     pub clock_mhz: Option<f64>,
-    pub series: Series,
+    /// Whether that was more than 3% from the image's usual rate in any launch.
+    pub clock_moved: bool,
+    pub turns: Turns,
     pub histogram: Histogram,
     /// By a thread's number in its block.
     pub by_thread: Vec<Tally>,

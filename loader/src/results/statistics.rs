@@ -2,6 +2,29 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+/// A running mean and sum of squared deviations, by Welford's method.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moments {
+    pub count: u64,
+    pub mean: f64,
+    pub squares: f64,
+}
+
+impl Moments {
+    pub fn add(&mut self, value: f64, times: u64) {
+        self.count += times;
+        let pull = (value - self.mean) * times as f64;
+        self.mean += pull / self.count as f64;
+        self.squares += (pull * (value - self.mean)).max(0.0);
+    }
+
+    pub fn estimate(&self) -> Option<Estimate> {
+        let degrees_of_freedom = (self.count >= 2).then(|| (self.count - 1) as f64)?;
+        let standard_error = (self.squares / degrees_of_freedom / self.count as f64).sqrt();
+        Some(Estimate { mean: self.mean, standard_error, degrees_of_freedom })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
     pub mean: f64,
@@ -12,12 +35,9 @@ pub struct Estimate {
 impl Estimate {
     /// From two or more independent observations.
     pub fn of(values: &[f64]) -> Option<Self> {
-        let count = (values.len() >= 2).then_some(values.len() as f64)?;
-        let mean = values.iter().sum::<f64>() / count;
-        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-        let degrees_of_freedom = count - 1.0;
-        let standard_error = (squares / degrees_of_freedom / count).sqrt();
-        Some(Self { mean, standard_error, degrees_of_freedom })
+        let mut moments = Moments::default();
+        values.iter().for_each(|&value| moments.add(value, 1));
+        moments.estimate()
     }
 
     /// Of one observation.

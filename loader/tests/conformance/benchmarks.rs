@@ -29,7 +29,7 @@ fn known(row: &Row, block: u64, thread: u64) -> u64 {
 
 fn assert_known(row: &Row, blocks: u64, threads: u64) {
     let samples = row.samples.as_ref().unwrap();
-    let calls = samples.series.calls();
+    let calls = samples.calls;
     let one_call: u64 =
         (0..blocks).flat_map(|block| (0..threads).map(move |t| known(row, block, t))).sum();
     assert_eq!(

@@ -28,13 +28,23 @@ pub struct Synthetic<F> {
     /// What each call takes, with all that is not timed.
     pub call_cycles: u64,
     pub fails_in_launch: Option<u64>,
+    /// By benchmark and launch.
+    pub clock_hz: fn(u32, u64) -> f64,
     launch: u64,
     latest: (u32, u64),
 }
 
 impl<F: FnMut(Place) -> u64> Synthetic<F> {
     pub fn new(call_cycles: u64, formula: F) -> Self {
-        Self { formula, blocks: 1, call_cycles, fails_in_launch: None, launch: 0, latest: (0, 0) }
+        Self {
+            formula,
+            blocks: 1,
+            call_cycles,
+            fails_in_launch: None,
+            clock_hz: |_, _| 2e9,
+            launch: 0,
+            latest: (0, 0),
+        }
     }
 
     pub fn sample(&mut self, names: &[&str], stopping: &Stopping) -> (Vec<Row>, Result<(), Halt>) {
@@ -84,7 +94,7 @@ impl<F: FnMut(Place) -> u64> Source for Synthetic<F> {
         for (block, call) in
             (0..self.blocks).flat_map(|block| (0..calls.into()).map(move |call| (block, call)))
         {
-            let (age, call) = (age + call, u64::from(first_call) + call);
+            let (age, call) = (age + call, u64::from(first_call) + 4 * call);
             let place = |thread| Place {
                 benchmark: benchmark.index,
                 launch: self.launch,
@@ -103,7 +113,7 @@ impl<F: FnMut(Place) -> u64> Source for Synthetic<F> {
             multiprocessors: (0..self.blocks as u32).map(|block| block % 2).collect(),
             samples,
             elapsed_cycles,
-            elapsed_seconds: elapsed_cycles as f64 / 2e9,
+            elapsed_seconds: elapsed_cycles as f64 / (self.clock_hz)(benchmark.index, self.launch),
         };
         Ok(())
     }
@@ -143,6 +153,7 @@ pub fn run_of(rows: Vec<Row>) -> Run {
         device: DeviceRecord {
             name: "Synthetic".into(),
             architecture: "sm_90".into(),
+            card: "0".into(),
             driver: "none".into(),
             multiprocessors: 2,
         },

@@ -1,16 +1,12 @@
-// The device side of gpu-loader's benchmarks. It stands in for the two source
-// files of libc's LibcGpuBenchmark library, calls benchmark functions when the
-// host asks, and stores what they return. loader/src/bench/harness.rs is the
-// other end: the structures below and the version must match it.
+// The device side of gpu-loader's benchmarks: it calls benchmark functions when
+// the host asks, and stores what they return. loader/src/bench/harness.rs is the
+// other end; the structures here, and the version in the kernels' names, must
+// match it.
 //
-// Built with -fno-access-control, as libc's Benchmark keeps its function
-// private.
+// The file that includes this first defines libc's `gpu` functions, `fence`,
+// `registry`, `registered`, `MAX_BENCHMARKS`, `call` and `clock_overhead`.
 
-#include "benchmarks/gpu/LibcGpuBenchmark.h"
-#include "src/__support/CPP/algorithm.h"
-#include "src/__support/CPP/atomic.h"
-#include "src/__support/GPU/utils.h"
-#include "src/stdio/printf.h"
+#pragma once
 
 #ifdef __NVPTX__
 #define KERNEL extern "C" [[gnu::visibility("protected"), clang::nvptx_kernel]]
@@ -18,13 +14,7 @@
 #define KERNEL extern "C" [[gnu::visibility("protected"), clang::amdgpu_kernel]]
 #endif
 
-namespace cpp = LIBC_NAMESPACE::cpp;
-namespace gpu = LIBC_NAMESPACE::gpu;
-using LIBC_NAMESPACE::benchmarks::Benchmark;
-
 namespace {
-
-constexpr uint32_t MAX_BENCHMARKS = 16384;
 
 struct Catalog {
   uint32_t registered; // May exceed MAX_BENCHMARKS, which the host refuses.
@@ -45,6 +35,7 @@ struct Order {
   uint64_t benchmark;
   uint64_t threads; // How many of each block's take part.
   uint64_t first_call;
+  uint64_t call_stride;
   uint64_t warm_ups;
   uint64_t calls;
   uint64_t last; // Whether the kernel ends after this order.
@@ -56,31 +47,8 @@ struct Receipt {
   uint64_t multiprocessor;
   uint64_t cycles;
   uint64_t ticks;
+  uint64_t next_turn; // Filled in alone, for an order with no calls.
 };
-
-Benchmark *registry[MAX_BENCHMARKS];
-uint32_t registered;
-
-// From LLVM 22 the function takes a call index and its result is final.
-// Before, it takes nothing, and the cost of reading the clock is yet to come off.
-template <typename B>
-auto call(B &benchmark, uint32_t index) -> decltype(benchmark.target(index)) {
-  return benchmark.target(index);
-}
-template <typename B>
-auto call(B &benchmark, uint32_t) -> decltype(benchmark.func()) {
-  return benchmark.func();
-}
-
-template <typename B> auto clock_overhead(B *b) -> decltype(b->target(0)) {
-  return 0;
-}
-template <typename B> auto clock_overhead(B *b) -> decltype(b->func()) {
-  uint64_t least = UINT64_MAX;
-  for (int i = 0; i < 10; ++i)
-    least = cpp::min(least, LIBC_NAMESPACE::overhead());
-  return least;
-}
 
 [[maybe_unused]] constexpr int hardware_field(int id, int offset, int bits) {
   return id | offset << 6 | (bits - 1) << 11;
@@ -105,6 +73,16 @@ uint32_t multiprocessor_id() {
 #endif
 }
 
+// On NVIDIA, which of a multiprocessor's four partitions the wave after this one
+// will start in. Where launches do not take turns, a value that is no turn.
+uint64_t next_turn() {
+#ifdef __NVPTX__
+  return (__nvvm_read_ptx_sreg_warpid() + 1) % 4;
+#else
+  return UINT64_MAX;
+#endif
+}
+
 char *append(char *out, const void *from, size_t bytes) {
   for (size_t i = 0; i < bytes; ++i)
     *out++ = static_cast<const char *>(from)[i];
@@ -119,8 +97,6 @@ void store(uint64_t &word, uint64_t value) {
   __atomic_store_n(&word, value, __ATOMIC_RELAXED);
 }
 
-void fence() { cpp::atomic_thread_fence(cpp::MemoryOrder::ACQ_REL); }
-
 void wait_for(const Order &order, uint64_t sequence) {
   while (load(order.sequence) < sequence) {
 #ifdef __AMDGPU__
@@ -132,8 +108,9 @@ void wait_for(const Order &order, uint64_t sequence) {
 
 // Fills every `stride`th word of `samples`.
 void measure(const Order &order, uint64_t *samples, uint64_t stride) {
-  Benchmark &subject = *registry[load(order.benchmark)];
+  auto &subject = *registry[load(order.benchmark)];
   const auto first_call = static_cast<uint32_t>(load(order.first_call));
+  const auto call_stride = static_cast<uint32_t>(load(order.call_stride));
   const auto warm_ups = static_cast<uint32_t>(load(order.warm_ups));
   const auto calls = static_cast<uint32_t>(load(order.calls));
   // One call site, so that warming up also warms this loop. The first real
@@ -141,24 +118,19 @@ void measure(const Order &order, uint64_t *samples, uint64_t stride) {
 #pragma clang loop unroll(disable)
   for (uint32_t i = 0; i < warm_ups + calls; ++i) {
     const uint32_t index = i < warm_ups ? 0 : i - warm_ups;
-    store(samples[index * stride], call(subject, first_call + index));
+    store(samples[index * stride],
+          call(subject, first_call + index * call_stride));
   }
 }
 
 } // namespace
 
-void Benchmark::add_benchmark(Benchmark *benchmark) {
-  if (registered < MAX_BENCHMARKS)
-    registry[registered] = benchmark;
-  ++registered;
-}
-
 KERNEL void __gpu_loader_list_v1(Catalog *catalog, uint64_t capacity) {
   char *out = reinterpret_cast<char *>(catalog + 1);
   uint64_t bytes = 0;
   for (uint32_t i = 0; i < registered && i < MAX_BENCHMARKS; ++i) {
-    const cpp::string_view suite = registry[i]->suite_name;
-    const cpp::string_view name = registry[i]->test_name;
+    const auto suite = registry[i]->suite_name;
+    const auto name = registry[i]->test_name;
     const Entry entry = {registry[i]->num_threads,
                          static_cast<uint32_t>(suite.size()),
                          static_cast<uint32_t>(name.size())};
@@ -188,8 +160,11 @@ KERNEL void __gpu_loader_sample_v1(const Order *order, uint64_t sequence,
     last = load(order->last);
     const uint64_t threads = load(order->threads);
     const uint64_t count = threads * load(order->calls);
-    if (count == 0)
+    if (count == 0) {
+      if (block == 0 && thread == 0)
+        store(receipts->next_turn, next_turn());
       return;
+    }
 
     const uint64_t start_ticks = gpu::fixed_frequency_clock();
     const uint64_t start_cycles = gpu::processor_clock();
@@ -212,12 +187,4 @@ KERNEL void __gpu_loader_sample_v1(const Order *order, uint64_t sequence,
       store(receipt.sequence, sequence);
     }
   }
-}
-
-// gpu-loader launches the kernels above instead of this.
-extern "C" int main(int, char **, char **) {
-  if (gpu::get_thread_id() == 0 && gpu::get_block_id() == 0)
-    LIBC_NAMESPACE::printf("This benchmark was built with GpuLoader.cmake; run "
-                           "it with gpu-loader.\n");
-  return 1;
 }

@@ -1,0 +1,59 @@
+// Stands in for the two source files of libc's LibcGpuBenchmark library. It is
+// built with -fno-access-control, as libc's Benchmark keeps its function private.
+
+#include "benchmarks/gpu/LibcGpuBenchmark.h"
+#include "src/__support/CPP/algorithm.h"
+#include "src/__support/CPP/atomic.h"
+#include "src/__support/GPU/utils.h"
+#include "src/stdio/printf.h"
+
+namespace cpp = LIBC_NAMESPACE::cpp;
+namespace gpu = LIBC_NAMESPACE::gpu;
+using LIBC_NAMESPACE::benchmarks::Benchmark;
+
+namespace {
+
+constexpr uint32_t MAX_BENCHMARKS = 16384;
+Benchmark *registry[MAX_BENCHMARKS];
+uint32_t registered;
+
+void fence() { cpp::atomic_thread_fence(cpp::MemoryOrder::ACQ_REL); }
+
+// From LLVM 22 the function takes a call index and its result is final.
+// Before, it takes nothing, and the cost of reading the clock is yet to come off.
+template <typename B>
+auto call(B &benchmark, uint32_t index) -> decltype(benchmark.target(index)) {
+  return benchmark.target(index);
+}
+template <typename B>
+auto call(B &benchmark, uint32_t) -> decltype(benchmark.func()) {
+  return benchmark.func();
+}
+
+template <typename B> auto clock_overhead(B *b) -> decltype(b->target(0)) {
+  return 0;
+}
+template <typename B> auto clock_overhead(B *b) -> decltype(b->func()) {
+  uint64_t least = UINT64_MAX;
+  for (int i = 0; i < 10; ++i)
+    least = cpp::min(least, LIBC_NAMESPACE::overhead());
+  return least;
+}
+
+} // namespace
+
+#include "sampling.h"
+
+void Benchmark::add_benchmark(Benchmark *benchmark) {
+  if (registered < MAX_BENCHMARKS)
+    registry[registered] = benchmark;
+  ++registered;
+}
+
+// gpu-loader launches the kernels of sampling.h instead of this.
+extern "C" int main(int, char **, char **) {
+  if (gpu::get_thread_id() == 0 && gpu::get_block_id() == 0)
+    LIBC_NAMESPACE::printf("This benchmark was built with GpuLoader.cmake; run "
+                           "it with gpu-loader.\n");
+  return 1;
+}
