@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Instant;
 
-use gpu_loader::bench::{self, Batch, Benchmark, Kind, Observer, Plan};
+use gpu_loader::bench::{self, Kind, Plan, Unobserved};
 use gpu_loader::device::{Device, Emulator, Grid};
 use gpu_loader::image::Image;
 use gpu_loader::program::{self, Options};
@@ -82,7 +82,7 @@ fn rate(what: &str, path: &Path, grid: Grid) {
     let outcome = if Kind::of(&image) == Some(Kind::Harness) {
         let stopping = Stopping { precision_percent: 0.5, budget_seconds: 1.0, min_samples: 0 };
         let plan = Plan { filter: None, stopping: Some(stopping) };
-        bench::measure(&device, &image, &options, surroundings, &plan, &mut Unobserved).1
+        bench::measure(&device, &image, &options, surroundings, &plan, &mut Unobserved).outcome
     } else {
         program::run(&device, &image, &options, surroundings)
     };
@@ -92,15 +92,4 @@ fn rate(what: &str, path: &Path, grid: Grid) {
         "{what:<34} {millions:.0} million wave instructions, {:.0} million a second",
         millions / seconds
     );
-}
-
-struct Unobserved;
-
-impl Observer for Unobserved {
-    fn selected(&mut self, _: &[Benchmark]) {}
-    fn started(&mut self, _: &Benchmark) {}
-    fn sampled(&mut self, _: &Benchmark, _: &Batch) -> std::io::Result<()> {
-        Ok(())
-    }
-    fn visited(&mut self, _: u64) {}
 }

@@ -16,7 +16,7 @@ use crate::results::TURNS;
 
 pub const KERNEL_PREFIX: &str = "__gpu_loader_";
 const LIST: &str = "__gpu_loader_list_v1";
-const SAMPLE: &str = "__gpu_loader_sample_v1";
+pub const SAMPLE: &str = "__gpu_loader_sample_v1";
 
 const MAX_BENCHMARKS: u32 = 16384;
 const MAX_THREADS: u64 = 1 << 24;
@@ -230,6 +230,19 @@ impl<'p, 'a> Harness<'p, 'a> {
         launch.shared_bytes = shared_bytes.saturating_sub(launch.kernel.shared_bytes);
         self.program.start(launch);
         Ok(())
+    }
+
+    /// The median time to launch a kernel that does nothing, and see it end.
+    pub fn launch_latency(&mut self) -> Result<Duration, Halt> {
+        self.post(Order::default());
+        let mut times = [Duration::ZERO; 51];
+        for time in &mut times {
+            let started = Instant::now();
+            self.launch(Grid::ONE_THREAD, 0)?;
+            self.program.join()?;
+            *time = started.elapsed();
+        }
+        Ok(*times.select_nth_unstable(25).1)
     }
 
     /// Makes what ran before not count: empties the caches, and does so again until the next

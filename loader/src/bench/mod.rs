@@ -1,6 +1,7 @@
 //! Measuring an image's benchmarks: asking the harness for samples and deciding when
 //! there are enough, or reading a stock image's table.
 
+pub mod calibrate;
 mod harness;
 mod recorder;
 mod sampler;
@@ -32,6 +33,14 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The one that runs on the user's grid.
+    pub fn kernel(self) -> &'static str {
+        match self {
+            Self::Harness => harness::SAMPLE,
+            Self::Stock => "_start",
+        }
+    }
+
     /// `None` for a program that is not a benchmark.
     pub fn of(image: &Image) -> Option<Self> {
         if image.kernels.iter().any(|kernel| kernel.name.starts_with(harness::KERNEL_PREFIX)) {
@@ -62,6 +71,7 @@ impl Plan {
             blocks: grid.blocks,
             stack_bytes: 0,
             fixed_addresses: false,
+            pairs: Vec::new(),
             filter: self.filter.as_ref().map(Regex::to_string),
             stopping: self.stopping.filter(|_| kind == Kind::Harness),
         }
@@ -70,19 +80,33 @@ impl Plan {
     /// The filter may match the name, or `Suite.Name`.
     pub fn selects(&self, suite: &str, name: &str) -> bool {
         let matches =
-            |filter: &Regex| filter.is_match(name) || filter.is_match(&format!("{suite}.{name}"));
+            |filter: &Regex| filter.is_match(name) || filter.is_match(&full_name(suite, name));
         self.filter.as_ref().is_none_or(matches)
     }
 }
 
 /// Follows a measurement as it happens.
 pub trait Observer {
-    fn selected(&mut self, benchmarks: &[Benchmark]);
-    fn started(&mut self, benchmark: &Benchmark);
+    fn started(&mut self, _benchmark: &Benchmark) {}
+
     /// Called for every batch that counts, which leaves out warming up.
-    fn sampled(&mut self, benchmark: &Benchmark, batch: &Batch) -> io::Result<()>;
-    /// The benchmark last started is through with this launch. At least `visits_left` follow.
-    fn visited(&mut self, visits_left: u64);
+    fn sampled(&mut self, _benchmark: &Benchmark, _batch: &Batch) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// The benchmark last started is through with this launch. At least this many visits follow.
+    fn visited(&mut self, _visits_left: u64) {}
+}
+
+pub struct Unobserved;
+
+impl Observer for Unobserved {}
+
+pub struct Measured {
+    pub rows: Vec<Row>,
+    /// Of the benchmarks that the filter chose, as `Suite.Name`.
+    pub names: Vec<String>,
+    pub outcome: Outcome,
 }
 
 /// Measures an image of [`Kind::Harness`], one benchmark at a time, on `options.grid`.
@@ -93,20 +117,41 @@ pub fn measure(
     surroundings: Surroundings,
     plan: &Plan,
     observer: &mut dyn Observer,
-) -> (Vec<Row>, Outcome) {
-    let mut rows = Vec::new();
+) -> Measured {
+    let (mut rows, mut names) = (Vec::new(), Vec::new());
     let outcome = program::drive(device, image, options, surroundings, |program| {
         Harness::check(program, options.grid)?;
         program.within_main(|program| {
             let mut harness = Harness::new(program, options.grid)?;
             let mut benchmarks = harness.list()?;
             benchmarks.retain(|benchmark| plan.selects(&benchmark.suite, &benchmark.name));
-            observer.selected(&benchmarks);
+            names = benchmarks.iter().map(|b| full_name(&b.suite, &b.name)).collect();
             let Some(stopping) = &plan.stopping else { return Ok(0) };
             let result;
             (rows, result) = sample(&mut harness, &benchmarks, stopping, observer);
             result.map(|()| 0)
         })
     });
-    (rows, outcome)
+    Measured { rows, names, outcome }
+}
+
+/// Runs an image of [`Kind::Stock`], and takes the rows from what it prints.
+pub fn read_table(
+    device: &Arc<dyn Device>,
+    image: &Image,
+    options: &Options,
+    mut surroundings: Surroundings,
+    plan: &Plan,
+    echo: Echo,
+) -> io::Result<Measured> {
+    let (reader, rows) = TableReader::new(surroundings.streams.stdout.try_clone()?, echo);
+    surroundings.stdout_reader = Some(Box::new(reader));
+    let outcome = program::run(device, image, options, surroundings);
+    let rows: Vec<_> = rows.try_iter().filter(|row| plan.selects(&row.suite, &row.name)).collect();
+    let names = rows.iter().map(|row| full_name(&row.suite, &row.name)).collect();
+    Ok(Measured { rows, names, outcome })
+}
+
+fn full_name(suite: &str, name: &str) -> String {
+    format!("{suite}.{name}")
 }

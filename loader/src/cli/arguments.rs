@@ -1,30 +1,26 @@
-//! What users type.
+//! The first form, `bench`, and the options that commands share.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser};
-use gpu_loader::device::{Grid, Selector};
+use gpu_loader::bench::Plan;
+use gpu_loader::compare::Pairing;
+use gpu_loader::device::Selector;
+use gpu_loader::results::Stopping;
 use regex::Regex;
 
 use super::ending::Failure;
+use super::grid_options::GridOptions;
 use super::llvm_syntax;
-
-const UPSTREAM_NAMES: [&str; 3] = ["amdhsa-loader", "nvptx-loader", "llvm-gpu-loader"];
-
-pub enum Command {
-    Run(RunArguments),
-    Bench(BenchArguments),
-}
 
 /// Runs a GPU program built against LLVM libc. A benchmark built with GpuLoader.cmake is
 /// measured.
 #[derive(Parser)]
 #[command(name = "gpu-loader", version, args_override_self = true, arg_required_else_help = true)]
 #[command(override_usage = "gpu-loader [OPTIONS] IMAGE [ARG...]\n       gpu-loader COMMAND ...")]
-#[command(after_help = "Commands, each with its own --help:\n  \
-    bench      Measure many images in one process")]
+#[command(after_help = super::commands_help())]
 pub struct RunArguments {
     /// The image, or - for stdin, and then the program's own arguments
     #[arg(value_name = "IMAGE [ARG]", required = true, trailing_var_arg = true)]
@@ -56,47 +52,16 @@ pub struct BenchArguments {
     pub measure: MeasureOptions,
 }
 
-#[derive(Args, Clone, Copy, Default)]
-pub struct GridOptions {
-    /// Threads in each block [default: 1]
-    #[arg(long = "threads", visible_alias = "threads-x", value_name = "N", value_parser = count)]
-    threads_x: Option<u32>,
-    /// The same, in the y dimension
-    #[arg(long, value_name = "N", value_parser = count)]
-    threads_y: Option<u32>,
-    /// The same, in the z dimension
-    #[arg(long, value_name = "N", value_parser = count)]
-    threads_z: Option<u32>,
-    /// Blocks in the grid [default: 1]
-    #[arg(long = "blocks", visible_alias = "blocks-x", value_name = "N", value_parser = count)]
-    blocks_x: Option<u32>,
-    /// The same, in the y dimension
-    #[arg(long, value_name = "N", value_parser = count)]
-    blocks_y: Option<u32>,
-    /// The same, in the z dimension
-    #[arg(long, value_name = "N", value_parser = count)]
-    blocks_z: Option<u32>,
-}
-
-impl GridOptions {
-    /// The block's shape and the grid's each come from here if any part of it was given.
-    pub fn or(self, default: Grid) -> Grid {
-        let shape = |given: [Option<u32>; 3], default| {
-            if given == [None; 3] { default } else { given.map(|count| count.unwrap_or(1)) }
-        };
-        Grid {
-            threads: shape([self.threads_x, self.threads_y, self.threads_z], default.threads),
-            blocks: shape([self.blocks_x, self.blocks_y, self.blocks_z], default.blocks),
-        }
-    }
-
-    /// The grid in a benchmark's `LOADER_ARGS`.
-    pub fn of_loader_args(text: &str) -> Result<Self, Failure> {
-        let words = ["gpu-loader"].into_iter().chain(text.split_whitespace()).chain(["IMAGE"]);
-        let words =
-            llvm_syntax::normalise(words.map(OsString::from).collect(), &RunArguments::command())?;
-        Ok(RunArguments::try_parse_from(words)?.launch.grid)
-    }
+#[derive(Args, Clone, Copy)]
+pub struct DeviceOption {
+    /// auto for the first GPU that can run the image, a GPU's number, or emulator for a gfx942 on the CPU
+    #[arg(
+        long = "device",
+        env = "GPU_LOADER_DEVICE",
+        value_name = "auto|N|emulator",
+        default_value = "auto"
+    )]
+    pub selector: Selector,
 }
 
 #[derive(Args, Clone)]
@@ -105,9 +70,8 @@ pub struct LaunchOptions {
     #[command(flatten)]
     pub grid: GridOptions,
 
-    /// auto for the first GPU that can run the image, a GPU's number, or emulator for a gfx942 on the CPU
-    #[arg(long, env = "GPU_LOADER_DEVICE", value_name = "auto|N|emulator", default_value = "auto")]
-    pub device: Selector,
+    #[command(flatten)]
+    pub device: DeviceOption,
 
     /// End a program that takes longer, with status 124; 0 for no limit
     #[arg(long, env = "GPU_LOADER_TIMEOUT", value_name = "SECONDS", value_parser = seconds)]
@@ -126,12 +90,11 @@ pub struct LaunchOptions {
     pub no_parallelism: bool,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Benchmarks")]
 pub struct MeasureOptions {
-    /// Only the benchmarks whose Name or Suite.Name this matches
-    #[arg(long, env = "GPU_LOADER_FILTER", value_name = "REGEX")]
-    pub filter: Option<Regex>,
+    #[command(flatten)]
+    pub sampling: SamplingOptions,
 
     /// Print the benchmarks' names instead of measuring
     #[arg(long)]
@@ -157,6 +120,25 @@ pub struct MeasureOptions {
     #[arg(long, env = "GPU_LOADER_PER_THREAD", value_parser = clap::builder::BoolishValueParser::new())]
     pub per_thread: bool,
 
+    /// Hold one benchmark against another, as is done for libc's and the vendor's. A * on each
+    /// side stands for the same text
+    #[arg(long, env = "GPU_LOADER_PAIR", value_name = "SUBJECT=REFERENCE", value_delimiter = ',')]
+    pub pair: Vec<Pairing>,
+}
+
+impl MeasureOptions {
+    pub fn only(sampling: SamplingOptions) -> Self {
+        Self { sampling, ..Self::default() }
+    }
+}
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Benchmarks")]
+pub struct SamplingOptions {
+    /// Only the benchmarks whose Name or Suite.Name this matches
+    #[arg(long, env = "GPU_LOADER_FILTER", value_name = "REGEX")]
+    pub filter: Option<Regex>,
+
     /// Sample until the mean's 95% interval is within this much of it
     #[arg(long, env = "GPU_LOADER_PRECISION", value_name = "PERCENT", default_value = "1", value_parser = percent)]
     pub precision: f64,
@@ -170,26 +152,22 @@ pub struct MeasureOptions {
     pub min_samples: u64,
 }
 
-pub fn parse(mut words: Vec<OsString>) -> Result<Command, Failure> {
-    let name = words.first().and_then(|program| Path::new(program).file_name()?.to_str());
-    let has_commands = !name.is_some_and(|name| UPSTREAM_NAMES.contains(&name));
-    let command =
-        words.get(1).and_then(|word| word.to_str()).filter(|_| has_commands).map(String::from);
-    let mut after_command = || {
-        words[1] = format!("gpu-loader {}", words[1].display()).into();
-        words.split_off(1)
-    };
-    Ok(match command.as_deref() {
-        Some("bench") => Command::Bench(BenchArguments::try_parse_from(after_command())?),
-        _ => {
-            let words = llvm_syntax::normalise(words, &RunArguments::command())?;
-            Command::Run(RunArguments::try_parse_from(words)?)
-        }
-    })
+impl SamplingOptions {
+    pub fn plan(&self) -> Plan {
+        let Self { precision: precision_percent, budget, min_samples, .. } = *self;
+        let stopping =
+            Stopping { precision_percent, budget_seconds: budget.as_secs_f64(), min_samples };
+        Plan { filter: self.filter.clone(), stopping: Some(stopping) }
+    }
 }
 
-fn count(text: &str) -> Result<u32, String> {
-    llvm_syntax::integer(text)?.try_into().map_err(|_| format!("the most is {}", u32::MAX))
+pub fn first_form(words: Vec<OsString>) -> Result<RunArguments, Failure> {
+    Ok(RunArguments::try_parse_from(llvm_syntax::normalise(words, &RunArguments::command())?)?)
+}
+
+pub fn grid_of_loader_args(text: &str) -> Result<GridOptions, Failure> {
+    let words = ["gpu-loader"].into_iter().chain(text.split_whitespace()).chain(["IMAGE"]);
+    Ok(first_form(words.map(OsString::from).collect())?.launch.grid)
 }
 
 pub fn bytes<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
@@ -208,7 +186,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or("expected seconds, such as 2.5".into())
 }
 
-fn percent(text: &str) -> Result<f64, &'static str> {
+pub fn percent(text: &str) -> Result<f64, &'static str> {
     let percent = text.trim_end_matches('%').parse().ok();
     percent
         .filter(|percent| (0.0..=100.0).contains(percent))

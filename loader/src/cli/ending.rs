@@ -57,7 +57,7 @@ impl Failure {
         Self::new(format!("{}: {message}", path.display()))
     }
 
-    fn quiet(ending: Ending) -> Self {
+    pub fn quiet(ending: Ending) -> Self {
         Self { ending, ..Self::new("") }
     }
 

@@ -9,6 +9,14 @@ use tempfile::NamedTempFile;
 
 use super::ending::Failure;
 
+/// A pipe is not looked into, since that would take from it.
+pub fn is_executable(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && &magic == b"\x7fELF"
+}
+
 pub struct OutputFile {
     shown: PathBuf,
     /// With any link followed, so that the link survives.
@@ -31,10 +39,7 @@ impl OutputFile {
         }
         if !special {
             // As when `--json` is left to take the first image for its file.
-            let mut magic = [0; 4];
-            if File::open(shown).and_then(|mut old| old.read_exact(&mut magic)).is_ok()
-                && &magic == b"\x7fELF"
-            {
+            if is_executable(shown) {
                 return Err(file.failure("it is an executable, which would be lost"));
             }
             file.draft().map_err(|error| file.failure(error.kind()))?;

@@ -8,8 +8,6 @@ use gpu_loader::report::{RawSamples, SampleOrigin, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub struct Progress<'a> {
-    /// As `Suite.Name`.
-    pub selected: Vec<String>,
     /// The benchmark that is running.
     pub current: Option<String>,
     raw_samples: Option<(RawSamples<File>, SampleOrigin<'a>)>,
@@ -24,15 +22,11 @@ impl<'a> Progress<'a> {
             .with_style(style.expect("the template is fixed").progress_chars("=> "))
             .with_prefix(title)
             .with_finish(ProgressFinish::AndClear);
-        Self { selected: Vec::new(), current: None, raw_samples, bar }
+        Self { current: None, raw_samples, bar }
     }
 }
 
 impl Observer for Progress<'_> {
-    fn selected(&mut self, benchmarks: &[Benchmark]) {
-        self.selected = benchmarks.iter().map(|b| format!("{}.{}", b.suite, b.name)).collect();
-    }
-
     fn started(&mut self, benchmark: &Benchmark) {
         self.bar.set_message(printable(&benchmark.name));
         self.current = Some(benchmark.name.clone());

@@ -21,8 +21,11 @@ const NOTHING_DONE: &str = "-";
 /// A GPU's addresses come from the process's, and NVIDIA's L1 cache is indexed by them.
 /// Left random, they move a benchmark that about fills that cache by up to 4% from one
 /// run to the next.
-pub fn fix_addresses(session: &Session) {
-    if std::env::var_os(VARIABLE).is_none()
+///
+/// `already_read` must be there to read again, which what came down a pipe is not.
+pub fn fix_addresses<'p>(session: &Session, already_read: impl IntoIterator<Item = &'p Path>) {
+    if already_read.into_iter().all(|path| path != "-" && path.is_file())
+        && std::env::var_os(VARIABLE).is_none()
         && !addresses_are_fixed()
         && set_persona(persona() | libc::ADDR_NO_RANDOMIZE) != -1
     {

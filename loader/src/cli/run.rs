@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use gpu_loader::bench::Kind;
-use gpu_loader::device::Grid;
 use gpu_loader::program;
 
 use super::arguments::RunArguments;
@@ -29,12 +28,20 @@ pub fn run(session: &mut Session, arguments: RunArguments) -> Result<Ending, Fai
     }
 
     let RunArguments { program, kernel: kernels, launch, .. } = arguments;
-    let entry = ["_begin", "_start", "_end"].map(String::from);
-    for name in if kernels.is_empty() { &entry[..] } else { &kernels } {
+    for name in ["_begin", "_start", "_end"]
+        .into_iter()
+        .filter(|_| kernels.is_empty())
+        .chain(kernels.iter().map(String::as_str))
+    {
         image.kernel(name).map_err(|error| Failure::about(&path, error))?;
     }
-    let (device, options) =
-        session.prepare(&launch, &image, program, launch.grid.or(Grid::ONE_THREAD))?;
+    let on_the_grid = if kernels.is_empty() {
+        vec!["_start"]
+    } else {
+        kernels.iter().map(String::as_str).collect()
+    };
+    let request = launch.grid.only_request()?;
+    let (device, options) = session.prepare(&launch, &image, program, request, &on_the_grid)?;
     let surroundings = session.surroundings()?;
     let _backstop = options.timeout.map(|timeout| Backstop::arm(&path, timeout));
     let outcome = match kernels.is_empty() {

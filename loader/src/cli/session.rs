@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicBool;
 use gpu_loader::bench::{self, Kind};
 use gpu_loader::device::{self, Device, Grid, Selector, Unit};
 use gpu_loader::image::{Image, ImageError, MAX_IMAGE_BYTES};
-use gpu_loader::program::Options;
+use gpu_loader::program::{GridRequest, Options};
 use gpu_loader::rpc::{Streams, Surroundings};
 
 use super::arguments::{self, LaunchOptions};
@@ -72,16 +72,17 @@ impl Session {
         read().map_err(|error| Failure::about(path, error))
     }
 
-    /// Gets ready to run an image on a grid.
+    /// Gets ready to run some of an image's kernels on a grid.
     pub fn prepare(
         &mut self,
         launch: &LaunchOptions,
         image: &Image,
         arguments: Vec<OsString>,
-        grid: Grid,
+        request: GridRequest,
+        kernels: &[&str],
     ) -> Result<(Arc<dyn Device>, Options), Failure> {
         let path = Path::new(&arguments[0]);
-        grid.check_not_empty().map_err(|error| Failure::about(path, error))?;
+        request.grid.check_not_empty().map_err(|error| Failure::about(path, error))?;
         let stack_bytes = launch
             .stack_size
             .map_or_else(|| self.size("LIBOMPTARGET_STACK_SIZE"), |size| Ok(Some(size)))?;
@@ -91,31 +92,52 @@ impl Session {
                 .map_err(|error| Failure::new(format!("--no-parallelism: {error}")))?;
             self.lock = Some(lock);
         }
-        let device = self
-            .device(launch.device, image)
-            .map_err(|error| Failure::of_device(path, &error, launch.device, &image.target))?;
+        let device = self.device(launch.device.selector, image).map_err(|error| {
+            Failure::of_device(path, &error, launch.device.selector, &image.target)
+        })?;
         if device.info().unit == Unit::Instructions && Kind::of(image) == Some(Kind::Stock) {
             // Its own table cannot be relabelled. With stderr gone there is nowhere to say so.
             let note =
                 "gpu-loader: on the emulator, what this benchmark calls cycles are instructions";
             let _ = writeln!(self.streams.stderr, "{note}");
         }
-        // Until now nothing could be lost, so signals were left to end the process.
-        let interrupt =
-            self.interrupt.take().map_or_else(signals::catch, Ok).map_err(Failure::new)?;
+        let grid =
+            request.resolve(&device, image, kernels).map_err(|halt| Failure::about(path, halt))?;
         let options = Options {
-            grid,
-            arguments,
             timeout: launch.timeout.filter(|timeout| !timeout.is_zero()),
             stack_bytes: stack_bytes.or_else(|| bench::stack_bytes(image)),
             heap_bytes,
             print_resource_usage: launch.print_resource_usage,
-            interrupt: Arc::clone(self.interrupt.insert(interrupt)),
+            ..self.plain_options(arguments, grid)?
         };
         Ok((device, options))
     }
 
-    fn device(
+    pub fn plain_options(
+        &mut self,
+        arguments: Vec<OsString>,
+        grid: Grid,
+    ) -> Result<Options, Failure> {
+        // Until now nothing could be lost, so signals were left to end the process.
+        let interrupt =
+            self.interrupt.take().map_or_else(signals::catch, Ok).map_err(Failure::new)?;
+        Ok(Options {
+            grid,
+            arguments,
+            timeout: None,
+            stack_bytes: None,
+            heap_bytes: None,
+            print_resource_usage: false,
+            interrupt: Arc::clone(self.interrupt.insert(interrupt)),
+        })
+    }
+
+    /// Holds a device open for the rest of the process.
+    pub fn keep(&mut self, device: &Arc<dyn Device>) {
+        self.devices.push(Arc::clone(device));
+    }
+
+    pub fn device(
         &mut self,
         selector: Selector,
         image: &Image,
@@ -124,7 +146,7 @@ impl Session {
             return Ok(Arc::clone(open));
         }
         let device = device::open(selector, &image.target)?;
-        self.devices.push(Arc::clone(&device));
+        self.keep(&device);
         Ok(device)
     }
 
@@ -145,6 +167,13 @@ impl Session {
             directory: ".".into(),
             environment: self.environment.clone(),
         })
+    }
+
+    /// For when stdout carries the loader's own results: the program's goes to stderr.
+    pub fn surroundings_beside_results(&self) -> Result<Surroundings, Failure> {
+        let mut surroundings = self.surroundings()?;
+        surroundings.streams.stdout = self.streams.stderr.try_clone().map_err(Failure::new)?;
+        Ok(surroundings)
     }
 
     /// Writes to stdout, keeping colour codes only for a terminal.

@@ -24,6 +24,8 @@ pub enum GridError {
     Zero { what: &'static str, axis: char },
     #[error("{asked} {what} in {axis} is more than the device's limit of {limit}")]
     Axis { what: &'static str, axis: char, asked: u64, limit: u64 },
+    #[error("{asked} blocks in y and z is more than the {limit} that fill the device")]
+    Overfull { asked: u64, limit: u64 },
     #[error("{asked} threads in a block is more than the device's limit of {limit}")]
     Block { asked: u64, limit: u32 },
     #[error("{asked} threads in a block is more than the {limit} that {kernel} was compiled for")]

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 pub use emulator::Emulator;
 pub use gpu_emulator::{MAX_STACK_BYTES as MAX_AMD_STACK_BYTES, TARGET as EMULATED_ARCHITECTURE};
 pub use grid::{Grid, GridError, GridLimits};
-pub use select::{Selector, devices, open};
+pub use select::{Selector, devices, open, open_any};
 
 use crate::image::{Image, Kernel, Target};
 

@@ -56,3 +56,18 @@ pub fn open(selector: Selector, target: &Target) -> Result<Arc<dyn Device>, Devi
         DeviceError::WrongArchitecture { image: target.to_string(), devices: names.join(" or ") }
     })
 }
+
+/// For work that needs no image of the user's. A number counts NVIDIA's GPUs, or if there
+/// are none, AMD's.
+pub fn open_any(selector: Selector) -> Result<Arc<dyn Device>, DeviceError> {
+    let wanted = match selector {
+        Selector::Emulator => return Ok(Arc::new(Emulator::default())),
+        Selector::Index(wanted) => wanted,
+        Selector::Auto => 0,
+    };
+    let found = devices(Vendor::Nvidia).or_else(|nvidia| {
+        devices(Vendor::Amd)
+            .map_err(|amd| DeviceError::NoDriver(format!("no GPU was found: {nvidia}; {amd}")))
+    })?;
+    found.get(wanted).cloned().ok_or(DeviceError::NoSuchDevice { wanted, count: found.len() })
+}

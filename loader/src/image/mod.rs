@@ -48,6 +48,17 @@ pub enum Vendor {
     Amd,
 }
 
+impl Vendor {
+    pub const ALL: [Self; 2] = [Self::Nvidia, Self::Amd];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nvidia => "NVIDIA",
+            Self::Amd => "AMD",
+        }
+    }
+}
+
 /// What an image was compiled for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {

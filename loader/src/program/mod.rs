@@ -1,12 +1,15 @@
 //! One run of an image: loading it, its kernels in order, and how it ended.
 
 mod flight;
+mod occupancy;
 mod setup;
 
 use std::ffi::OsString;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
+
+pub use self::occupancy::{BlocksRule, GridRequest, Occupancy, ThreadsRule};
 
 use self::flight::Flight;
 use self::setup::Loaded;
@@ -244,6 +247,10 @@ impl Program<'_> {
             self.flight = None;
         }
         Ok(is_done)
+    }
+
+    pub fn symbol(&self, name: &str) -> Result<u64, Halt> {
+        Ok(self.loaded.module.symbol(name)?)
     }
 
     /// The address of device memory that lasts for as long as the program.

@@ -1,9 +1,11 @@
 //! Results as text. Nothing here opens a file.
 
+mod comparison;
 mod detail;
 mod raw_samples;
 mod table;
 
+pub use comparison::comparison_table;
 pub use raw_samples::{RawSamples, SampleOrigin};
 pub use table::{Details, table};
 
@@ -23,7 +25,7 @@ fn inert(text: &str) -> String {
 }
 
 /// Lines of cells in columns. The first column is flush left, as are those from `left_from`.
-fn columns(lines: &[Vec<String>], left_from: usize) -> Vec<String> {
+pub fn columns(lines: &[Vec<String>], left_from: usize) -> Vec<String> {
     let mut widths = vec![0; lines.iter().map(Vec::len).max().unwrap_or(0)];
     for line in lines {
         widths

@@ -2,12 +2,13 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{columns, detail, printable};
+use super::{columns, comparison_table, detail, printable};
+use crate::compare::{self, DEFAULT_MARGIN_PERCENT};
 use crate::device::Unit;
 use crate::results::{Row, Run};
 
 const HEADING: Style = AnsiColor::Green.on_default().bold();
-const TITLES: Style = Style::new().bold();
+pub const TITLES: Style = Style::new().bold();
 const SPARK_CELLS: u64 = 16;
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
@@ -53,6 +54,10 @@ pub fn table(run: &Run, details: Details) -> String {
             }
         }
     }
+    let pairs = compare::within_run(run, DEFAULT_MARGIN_PERCENT);
+    if !pairs.lines.is_empty() {
+        text += &(comparison_table(&pairs) + "\n");
+    }
     text
 }
 
@@ -64,7 +69,7 @@ fn conditions(run: &Run, rows: &[Row]) -> String {
     if let Some(median) = clocks.get(clocks.len() / 2).filter(|_| run.unit == Unit::Cycles) {
         text += &format!(" at {median:.0} MHz");
     }
-    match run.settings.blocks.map(u128::from).iter().product::<u128>() {
+    match run.blocks() {
         1 => text,
         blocks => format!("{text}, {blocks} blocks"),
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::{Run, TURNS};
 
 const FORMAT: &str = "gpu-loader-results";
 const VERSION: u32 = 1;
@@ -13,26 +13,60 @@ pub enum FormatError {
     Foreign,
     #[error("its format is version {0}, and this gpu-loader reads up to {VERSION}")]
     Newer(u32),
+    #[error("row {name} of run {run} is damaged: {contradiction}")]
+    Row { run: usize, name: String, contradiction: &'static str },
     #[error(transparent)]
     Json(#[from] serde_json::Error),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Results {
-    format: String,
-    version: u32,
     pub runs: Vec<Run>,
 }
 
 impl Results {
-    pub fn new(runs: Vec<Run>) -> Self {
-        Self { format: FORMAT.into(), version: VERSION, runs }
-    }
+    pub fn json_of(runs: &[Run]) -> Vec<u8> {
+        #[derive(Serialize)]
+        struct File<'a> {
+            format: &'a str,
+            version: u32,
+            runs: &'a [Run],
+        }
 
-    pub fn to_json(&self) -> Vec<u8> {
-        let mut json = serde_json::to_vec(self).expect("results hold no maps");
+        let file = File { format: FORMAT, version: VERSION, runs };
+        let mut json = serde_json::to_vec(&file).expect("results hold no maps");
         json.push(b'\n');
         json
+    }
+
+    /// What reports rely on, and an edit by hand could break.
+    fn check(self) -> Result<Self, FormatError> {
+        for (run, row) in
+            (1..).zip(&self.runs).flat_map(|(at, run)| run.rows.iter().map(move |row| (at, row)))
+        {
+            let contradiction = match &row.samples {
+                _ if row.min > row.max => "its min is above its max",
+                _ if row.mean < 0.0 && row.summary.is_none() => "its mean is negative",
+                None if row.summary.is_none() => "it has neither samples nor a summary",
+                None => continue,
+                Some(samples) if row.count == 0 || samples.histogram.count() != row.count => {
+                    "its histogram does not add up to its count"
+                }
+                Some(samples) if !samples.histogram.0.is_sorted() => {
+                    "its histogram is out of order"
+                }
+                Some(samples)
+                    if (samples.sum as f64 / row.count as f64 - row.mean).abs()
+                        > 1e-6 * row.mean =>
+                {
+                    "its mean is not its sum over its count"
+                }
+                Some(samples) if samples.turns.0.len() > TURNS => "it has more than four turns",
+                Some(_) => continue,
+            };
+            return Err(FormatError::Row { run, name: row.name.clone(), contradiction });
+        }
+        Ok(self)
     }
 
     pub fn from_json(bytes: &[u8]) -> Result<Self, FormatError> {
@@ -51,7 +85,7 @@ impl Results {
             Heading { version: Some(version), .. } if version > VERSION => {
                 Err(FormatError::Newer(version))
             }
-            _ => Ok(serde_json::from_str(&text)?),
+            _ => serde_json::from_str::<Self>(&text)?.check(),
         }
     }
 }

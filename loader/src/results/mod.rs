@@ -3,6 +3,7 @@
 
 mod file;
 mod histogram;
+mod key;
 pub mod statistics;
 mod turns;
 
@@ -14,6 +15,7 @@ use sha2::{Digest, Sha256};
 
 pub use file::{FormatError, Results};
 pub use histogram::{Histogram, Tally};
+pub use key::RowKey;
 pub use turns::{TURNS, Turns};
 
 use crate::device::{DeviceInfo, Unit};
@@ -82,6 +84,8 @@ pub struct Settings {
     pub stack_bytes: u32,
     /// Whether address randomisation was off, so that another run is laid out the same.
     pub fixed_addresses: bool,
+    /// As given to `--pair`.
+    pub pairs: Vec<String>,
     pub filter: Option<String>,
     /// `None` for a stock image, which decides for itself when to stop.
     pub stopping: Option<Stopping>,

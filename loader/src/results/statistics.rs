@@ -1,6 +1,9 @@
-//! Student's t intervals.
+//! Student's t intervals and tests, and Holm's correction.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// Beyond this, t is as good as normal.
+const MOST_DEGREES: f64 = 1000.0;
 
 /// A running mean and sum of squared deviations, by Welford's method.
 #[derive(Clone, Copy, Debug, Default)]
@@ -50,7 +53,41 @@ impl Estimate {
         self.distribution().inverse_cdf(0.975) * self.standard_error
     }
 
+    /// Twice the chance that noise alone exceeds `excess`.
+    pub fn chance_of_error(&self, excess: f64) -> f64 {
+        match excess / self.standard_error {
+            _ if excess <= 0.0 => 1.0,
+            t if t.is_finite() => 2.0 * self.distribution().sf(t),
+            _ => 0.0,
+        }
+    }
+
+    /// With an independent error added, and the Welch-Satterthwaite degrees of freedom.
+    pub fn plus_noise(&self, standard_error: f64, degrees_of_freedom: f64) -> Self {
+        let (ours, theirs) = (self.standard_error.powi(2), standard_error.powi(2));
+        let combined = (ours + theirs).powi(2)
+            / (ours.powi(2) / self.degrees_of_freedom + theirs.powi(2) / degrees_of_freedom);
+        // No noise at all gives 0/0, which takes the second branch.
+        Self {
+            mean: self.mean,
+            standard_error: (ours + theirs).sqrt(),
+            degrees_of_freedom: if combined < MOST_DEGREES { combined } else { MOST_DEGREES },
+        }
+    }
+
     fn distribution(&self) -> StudentsT {
         StudentsT::new(0.0, 1.0, self.degrees_of_freedom).expect("there are degrees of freedom")
     }
+}
+
+/// P-values adjusted so that all of those below a level are right together, at that level.
+pub fn holm(chances: &[f64]) -> Vec<f64> {
+    let mut order: Vec<_> = (0..chances.len()).collect();
+    order.sort_by(|&a, &b| chances[a].total_cmp(&chances[b]));
+    let (mut adjusted, mut highest) = (vec![0.0; chances.len()], 0f64);
+    for (rank, at) in order.into_iter().enumerate() {
+        highest = highest.max(chances[at] * (chances.len() - rank) as f64).min(1.0);
+        adjusted[at] = highest;
+    }
+    adjusted
 }

@@ -1,8 +1,6 @@
 //! A stand-in for a device, whose samples come from a formula.
 
-use std::io;
-
-use gpu_loader::bench::{self, Batch, Benchmark, Observer, Source};
+use gpu_loader::bench::{self, Batch, Benchmark, Source, Unobserved};
 use gpu_loader::device::Unit;
 use gpu_loader::program::Halt;
 use gpu_loader::results::{DeviceRecord, ImageRecord, Row, Run, Settings, Stopping};
@@ -59,7 +57,7 @@ impl<F: FnMut(Place) -> u64> Synthetic<F> {
             self,
             &(0..).zip(names).map(benchmark).collect::<Vec<_>>(),
             stopping,
-            &mut Nobody,
+            &mut Unobserved,
         )
     }
 
@@ -124,17 +122,6 @@ impl<F: FnMut(Place) -> u64> Source for Synthetic<F> {
     }
 }
 
-struct Nobody;
-
-impl Observer for Nobody {
-    fn selected(&mut self, _: &[Benchmark]) {}
-    fn started(&mut self, _: &Benchmark) {}
-    fn sampled(&mut self, _: &Benchmark, _: &Batch) -> io::Result<()> {
-        Ok(())
-    }
-    fn visited(&mut self, _: u64) {}
-}
-
 /// A number below `bound` that depends only on the seeds.
 pub fn noise(bound: u64, seeds: [u64; 2]) -> u64 {
     fastrand::Rng::with_seed(fastrand::Rng::with_seed(seeds[0]).u64(..) ^ seeds[1]).u64(..bound)
@@ -163,6 +150,7 @@ pub fn run_of(rows: Vec<Row>) -> Run {
             blocks: [1; 3],
             stack_bytes: 0,
             fixed_addresses: true,
+            pairs: Vec::new(),
             filter: None,
             stopping: Some(DEFAULTS),
         },

@@ -1,0 +1,100 @@
+//! `gpu-loader calibrate`.
+
+use std::path::Path;
+
+use clap::Parser;
+use gpu_loader::bench::calibrate::{self, Calibration, Clock, TOLERANCE_PERCENT};
+use gpu_loader::device::{self, DeviceInfo, Grid, Selector};
+use gpu_loader::report::{columns, printable};
+
+use super::arguments::DeviceOption;
+use super::ending::{Ending, Failure};
+use super::session::Session;
+
+/// Checks the device's clocks against known waits. The status is 1 if one is more than 1% out.
+#[derive(Parser)]
+#[command(name = "gpu-loader calibrate", version, args_override_self = true)]
+pub struct Arguments {
+    #[command(flatten)]
+    device: DeviceOption,
+
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failure> {
+    let selector = arguments.device.selector;
+    let device = device::open_any(selector).map_err(|error| match selector {
+        Selector::Auto => Failure::new(format!("{error}; --device emulator needs none")),
+        _ => Failure::new(error),
+    })?;
+    session.keep(&device);
+    let image = calibrate::image_for(&*device).map_err(Failure::new)?;
+    let options = session.plain_options(vec!["calibration".into()], Grid::ONE_THREAD)?;
+    let (calibration, outcome) =
+        calibrate::calibrate(&device, &image, &options, session.surroundings()?);
+    let Some(calibration) = calibration else {
+        let failure =
+            Failure::of_outcome(Path::new("calibration"), image.target.vendor, &outcome, None);
+        return Err(failure.unwrap_or(Failure::new("the calibration program ended early")));
+    };
+
+    session.print(&match arguments.json {
+        true => serde_json::to_string_pretty(&calibration).map_err(Failure::new)? + "\n",
+        false => text(&calibration, device.info()),
+    })?;
+    match calibration.waits.iter().all(|wait| wait.error_percent().abs() <= TOLERANCE_PERCENT) {
+        true => Ok(Ending::SUCCESS),
+        false => Err(Failure::new(
+            "a known wait is more than 1% out; is the GPU busy, or its clock rate changing?",
+        )),
+    }
+}
+
+fn text(calibration: &Calibration, device: &DeviceInfo) -> String {
+    let unit = device.unit.name();
+    let clock = |name: &str, stated: String, clock: &Clock| {
+        let Clock { measured_mhz, resolution, read_cost } = clock;
+        let step = format!("{resolution} ({:.1} ns)", *resolution as f64 * 1e3 / measured_mhz);
+        vec![
+            name.into(),
+            format!("{measured_mhz:.1} MHz"),
+            stated,
+            step,
+            format!("{read_cost} {unit}"),
+        ]
+    };
+    let clocks = [
+        ["Clock", "By the host's", "Stated", "Resolution", "A read costs"].map(String::from).into(),
+        clock("cycle counter", "-".into(), &calibration.cycle_counter),
+        clock(
+            "steady clock",
+            format!("{:.1} MHz", device.steady_clock_hz as f64 / 1e6),
+            &calibration.steady_clock,
+        ),
+    ];
+    let mut waits = vec![vec![
+        "Known wait, by the".into(),
+        format!("Expected {unit}"),
+        "Sampled".into(),
+        "Error".into(),
+    ]];
+    waits.extend(calibration.waits.iter().map(|wait| {
+        let error = format!("{:+.3}%", wait.error_percent());
+        vec![
+            wait.clock.into(),
+            format!("{:.0}", wait.expected),
+            format!("{:.0}", wait.measured),
+            error,
+        ]
+    }));
+    format!(
+        "{} ({})\n\n{}\n\n{}\n\nLaunching an empty kernel and waiting for it takes {:.0} µs.\n",
+        printable(&device.name),
+        device.architecture,
+        columns(&clocks, usize::MAX).join("\n"),
+        columns(&waits, usize::MAX).join("\n"),
+        calibration.launch_microseconds,
+    )
+}

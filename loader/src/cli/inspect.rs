@@ -1,0 +1,202 @@
+//! `gpu-loader inspect`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Parser;
+use gpu_loader::bench::{self, Kind, Plan, Unobserved};
+use gpu_loader::device::{Device, Grid, Selector};
+use gpu_loader::image::{Image, Kernel};
+use gpu_loader::program::{Halt, Occupancy};
+use gpu_loader::report::{columns, printable};
+use serde::Serialize;
+
+use super::arguments::DeviceOption;
+use super::ending::{Ending, Failure};
+use super::session::Session;
+
+/// Shows an image's target, ABI and kernels. With a device that can run it, also each kernel's
+/// occupancy and the benchmarks, which takes running the image's constructors.
+#[derive(Parser)]
+#[command(name = "gpu-loader inspect", version, args_override_self = true)]
+pub struct Arguments {
+    image: PathBuf,
+
+    #[command(flatten)]
+    device: DeviceOption,
+
+    /// Print it all as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Facts {
+    target: String,
+    lanes: u32,
+    /// The releases with this ABI. `None` for an image that makes no calls to the host.
+    llvm: Option<&'static str>,
+    kind: &'static str,
+    loader_args: Option<String>,
+    device: Option<String>,
+    /// Why there is none.
+    no_device: Option<String>,
+    kernels: Vec<KernelFacts>,
+    benchmarks: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct KernelFacts {
+    name: String,
+    registers: u32,
+    stack_bytes: u32,
+    may_need_more_stack: bool,
+    shared_bytes: u32,
+    occupancy: Option<OccupancyFacts>,
+}
+
+#[derive(Serialize)]
+struct OccupancyFacts {
+    largest_block: u32,
+    best_block: u32,
+    /// On each multiprocessor, at the best size.
+    active_blocks: u32,
+}
+
+pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failure> {
+    let (path, selector) = (&arguments.image, arguments.device.selector);
+    let image = session.read_image(path)?;
+    let kind = Kind::of(&image);
+    let device = match session.device(selector, &image) {
+        Err(error) if selector != Selector::Auto => {
+            return Err(Failure::of_device(path, &error, selector, &image.target));
+        }
+        device => device,
+    };
+    let facts = Facts {
+        target: image.target.to_string(),
+        lanes: image.target.lanes,
+        llvm: image.abi.rpc.map(|rpc| rpc.releases),
+        kind: match kind {
+            Some(Kind::Harness) => "benchmark with histograms",
+            Some(Kind::Stock) => "stock benchmark",
+            None => "program",
+        },
+        loader_args: image.loader_args.clone(),
+        device: device.as_ref().ok().map(|device| device.info().name.clone()),
+        no_device: device.as_ref().err().map(ToString::to_string),
+        kernels: kernels(&image, device.as_ref().ok())
+            .map_err(|halt| Failure::about(path, halt))?,
+        benchmarks: match &device {
+            Ok(device) if kind == Some(Kind::Harness) => {
+                Some(benchmarks(session, path, &image, device)?)
+            }
+            _ => None,
+        },
+    };
+    session.print(&match arguments.json {
+        true => serde_json::to_string_pretty(&facts).map_err(Failure::new)? + "\n",
+        false => text(&facts),
+    })?;
+    Ok(Ending::SUCCESS)
+}
+
+fn kernels(image: &Image, device: Option<&Arc<dyn Device>>) -> Result<Vec<KernelFacts>, Halt> {
+    let occupancy = device.map(|device| Occupancy::new(device, image)).transpose()?;
+    let facts = |kernel: &Kernel| {
+        let on_device = |occupancy: &Occupancy| -> Result<_, Halt> {
+            let best_block = occupancy.best_block(kernel)?;
+            let active_blocks = occupancy.active_blocks(kernel, best_block.into())?;
+            Ok(OccupancyFacts {
+                largest_block: occupancy.largest_block(kernel)?,
+                best_block,
+                active_blocks,
+            })
+        };
+        Ok(KernelFacts {
+            name: kernel.name.clone(),
+            registers: kernel.registers,
+            stack_bytes: kernel.stack.bytes,
+            may_need_more_stack: kernel.stack.open_ended,
+            shared_bytes: kernel.shared_bytes,
+            occupancy: occupancy.as_ref().map(on_device).transpose()?,
+        })
+    };
+    image.kernels.iter().map(facts).collect()
+}
+
+fn benchmarks(
+    session: &mut Session,
+    path: &std::path::Path,
+    image: &Image,
+    device: &Arc<dyn Device>,
+) -> Result<Vec<String>, Failure> {
+    let options = session.plain_options(vec![path.into()], Grid::ONE_THREAD)?;
+    let plan = Plan { filter: None, stopping: None };
+    let measured = bench::measure(
+        device,
+        image,
+        &options,
+        session.surroundings_beside_results()?,
+        &plan,
+        &mut Unobserved,
+    );
+    Failure::of_outcome(path, image.target.vendor, &measured.outcome, None)
+        .map_or(Ok(measured.names), Err)
+}
+
+fn text(facts: &Facts) -> String {
+    let llvm = facts.llvm.map_or("unknown, as it makes no calls to the host".into(), |releases| {
+        format!("LLVM {releases}")
+    });
+    let mut about = vec![
+        ["Target".into(), format!("{}, {} lanes", facts.target, facts.lanes)],
+        ["ABI".into(), llvm],
+        ["Kind".into(), facts.kind.into()],
+    ];
+    about.extend(facts.loader_args.iter().map(|text| ["LOADER_ARGS".into(), text.clone()]));
+    about.extend(facts.device.iter().map(|name| ["Device".into(), name.clone()]));
+    about.extend(
+        facts
+            .no_device
+            .iter()
+            .map(|why| ["Device".into(), format!("none, so no occupancy: {why}")]),
+    );
+    let about: Vec<_> =
+        about.iter().map(|line| line.iter().map(|cell| printable(cell)).collect()).collect();
+
+    let mut titles = vec!["Kernel", "Registers", "Stack bytes", "Shared bytes"];
+    titles.extend(
+        facts
+            .device
+            .iter()
+            .flat_map(|_| ["Largest block", "Best block", "Its blocks a multiprocessor"]),
+    );
+    let mut kernels = vec![titles.into_iter().map(String::from).collect()];
+    for kernel in &facts.kernels {
+        let stack = format!(
+            "{}{}",
+            kernel.stack_bytes,
+            if kernel.may_need_more_stack { " or more" } else { "" }
+        );
+        let mut line = vec![
+            printable(&kernel.name),
+            kernel.registers.to_string(),
+            stack,
+            kernel.shared_bytes.to_string(),
+        ];
+        let occupancy =
+            kernel.occupancy.iter().flat_map(|o| [o.largest_block, o.best_block, o.active_blocks]);
+        line.extend(occupancy.map(|figure| figure.to_string()));
+        kernels.push(line);
+    }
+
+    let mut parts = vec![columns(&about, 0), columns(&kernels, usize::MAX)];
+    parts.extend(facts.benchmarks.iter().map(|names| {
+        [format!("{} benchmarks", names.len())]
+            .into_iter()
+            .chain(names.iter().map(|name| printable(name)))
+            .collect()
+    }));
+    parts.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}

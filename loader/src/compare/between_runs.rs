@@ -1,0 +1,132 @@
+//! New results against old.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::contrast::{Contrast, Side, run_to_run_spread};
+use super::{Candidate, Comparison};
+use crate::results::{Row, RowKey, Run, TURNS, TableLayout};
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CompareError {
+    #[error("{0} cannot be compared with {1}")]
+    Units(&'static str, &'static str),
+    #[error("cycles on {0} cannot be compared with cycles on {1}")]
+    Devices(String, String),
+    #[error("the two have no benchmark in common on the same grid")]
+    NothingInCommon,
+}
+
+/// A row, its run, and the name of the row before it there.
+struct Entry<'a> {
+    row: &'a Row,
+    run: &'a Run,
+    after: Option<&'a str>,
+}
+
+fn by_key(runs: &[Run]) -> IndexMap<RowKey<'_>, Vec<Entry<'_>>> {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for run in runs {
+        let mut after = None;
+        for row in &run.rows {
+            groups.entry(run.key(row)).or_default().push(Entry { row, run, after });
+            after = Some(&*row.name);
+        }
+    }
+    groups
+}
+
+fn side(entries: &[Entry]) -> Side {
+    let all_turns =
+        entries.iter().filter_map(|entry| Some(entry.row.samples.as_ref()?.turns.means()));
+    let all_turns: Vec<_> = all_turns.collect();
+    let turns = all_turns.iter().map(Vec::len).min().unwrap_or(0).min(TURNS);
+    let mean_of =
+        |turn| all_turns.iter().map(|means| means[turn]).sum::<f64>() / all_turns.len() as f64;
+    Side {
+        means: entries.iter().map(|entry| entry.row.mean).collect(),
+        turns: (0..turns).map(mean_of).collect(),
+    }
+}
+
+/// LLVM 22 changed the inputs, and what is taken off each sample.
+fn is_from_before_llvm_22(row: &Row) -> bool {
+    row.samples.as_ref().is_some_and(|samples| samples.overhead > 0)
+        || row.summary.as_ref().is_some_and(|summary| summary.table != TableLayout::Llvm22)
+}
+
+fn check_alike(old: &[Run], new: &[Run]) -> Result<(), CompareError> {
+    let mut runs = old.iter().chain(new);
+    let first = runs.next().ok_or(CompareError::NothingInCommon)?;
+    let device = |run: &Run| format!("{} ({})", run.device.name, run.device.architecture);
+    runs.try_for_each(|run| match run {
+        _ if run.unit != first.unit => Err(CompareError::Units(first.unit.name(), run.unit.name())),
+        _ if device(run) != device(first) => Err(CompareError::Devices(device(first), device(run))),
+        _ => Ok(()),
+    })
+}
+
+pub fn between_runs(
+    old: &[Run],
+    new: &[Run],
+    margin_percent: f64,
+) -> Result<Comparison, CompareError> {
+    check_alike(old, new)?;
+    let (unit, old_rows, new_rows) =
+        (old.iter().chain(new).next().map(|run| run.unit), by_key(old), by_key(new));
+    let unit = unit.ok_or(CompareError::NothingInCommon)?;
+    let labels: HashMap<_, _> = RowKey::labels(old_rows.keys().chain(new_rows.keys()).copied());
+
+    let mut warnings = HashSet::new();
+    let mut candidates = Vec::new();
+    for (key, before, after) in
+        new_rows.iter().filter_map(|(key, after)| Some((key, old_rows.get(key)?, after)))
+    {
+        let (first, all) = (&before[0], || before.iter().chain(after));
+        let one_card = all().all(|entry| entry.run.device.card == first.run.device.card);
+        let spread = run_to_run_spread(unit, one_card);
+        if !one_card {
+            warnings
+                .insert("these are from different cards of one model, so the intervals are wider");
+        }
+        if all().any(|entry| is_from_before_llvm_22(entry.row) != is_from_before_llvm_22(first.row))
+        {
+            warnings.insert(
+                "LLVM 22 changed how benchmarks measure, and these are from before and after that",
+            );
+        }
+        if all().any(|entry| entry.run.device.driver != first.run.device.driver) {
+            warnings.insert("the driver's version differs");
+        }
+        // The benchmark before can leave data in the cache that is worth a fifth of a mean.
+        let reordered = spread > 0.0
+            && all().any(|entry| {
+                entry.after != first.after && entry.run.settings.filter != first.run.settings.filter
+            });
+        candidates.push(Candidate {
+            name: labels[key].clone(),
+            reference_name: None,
+            contrast: Contrast::new(&side(after), &side(before), spread),
+            doubt: reordered.then_some("measure both with the same --filter"),
+        });
+    }
+    if candidates.is_empty() {
+        return Err(CompareError::NothingInCommon);
+    }
+
+    let only_in = |rows: &IndexMap<_, _>, others: &IndexMap<_, _>| {
+        rows.keys()
+            .filter(|&key| !others.contains_key(key))
+            .map(|key| labels[key].clone())
+            .collect()
+    };
+    let mut warnings: Vec<_> = warnings.into_iter().map(String::from).collect();
+    warnings.sort();
+    Ok(Comparison {
+        added: only_in(&new_rows, &old_rows),
+        removed: only_in(&old_rows, &new_rows),
+        warnings,
+        ..Comparison::judge(candidates, unit, margin_percent)
+    })
+}

@@ -1,0 +1,87 @@
+//! The difference between two means, and how sure it is.
+
+use crate::device::Unit;
+use crate::results::statistics::Estimate;
+
+/// The standard deviation of a row's ratio between two runs, beyond what their turns show.
+/// docs/performance.md has the measurements that these round up.
+const SAME_CARD_SPREAD: f64 = 0.0025;
+const OTHER_CARD_SPREAD: f64 = 0.015;
+
+pub fn run_to_run_spread(unit: Unit, same_card: bool) -> f64 {
+    match unit {
+        Unit::Instructions => 0.0,
+        Unit::Cycles if same_card => SAME_CARD_SPREAD,
+        Unit::Cycles => OTHER_CARD_SPREAD,
+    }
+}
+
+/// What is known of one side.
+#[derive(Default)]
+pub struct Side {
+    /// Each run's.
+    pub means: Vec<f64>,
+    /// Each turn's, over all the runs. Empty for a stock image.
+    pub turns: Vec<f64>,
+}
+
+impl Side {
+    fn mean(&self) -> f64 {
+        self.means.iter().sum::<f64>() / self.means.len() as f64
+    }
+}
+
+pub struct Contrast {
+    pub mean: f64,
+    pub reference_mean: f64,
+    /// Of `mean - reference_mean`.
+    pub difference: Option<Estimate>,
+}
+
+impl Contrast {
+    pub fn new(subject: &Side, reference: &Side, spread: f64) -> Self {
+        let (mean, reference_mean) = (subject.mean(), reference.mean());
+        let ratio = if reference_mean > 0.0 { mean / reference_mean } else { 1.0 };
+        // A turn has the same warp slot and inputs on both sides, so what those do cancels.
+        let residuals =
+            subject.turns.iter().zip(&reference.turns).map(|(ours, theirs)| ours - ratio * theirs);
+        let by_turn = Estimate::of(&residuals.collect::<Vec<_>>());
+        let by_run = Estimate::of(&subject.means).zip(Estimate::of(&reference.means)).map(
+            |(ours, theirs)| {
+                ours.plus_noise(ratio * theirs.standard_error, theirs.degrees_of_freedom)
+            },
+        );
+        let wider = [by_turn, by_run]
+            .into_iter()
+            .flatten()
+            .max_by(|a, b| a.standard_error.total_cmp(&b.standard_error));
+        let difference = wider.map(|noise| Estimate {
+            mean: mean - reference_mean,
+            ..noise.plus_noise(spread * mean, f64::INFINITY)
+        });
+        Self { mean, reference_mean, difference }
+    }
+
+    pub fn ratio(&self) -> Option<f64> {
+        (self.reference_mean > 0.0).then(|| self.mean / self.reference_mean)
+    }
+
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        let (ratio, half) = (self.ratio()?, self.difference?.margin() / self.reference_mean);
+        Some([(ratio - half).max(0.0), ratio + half])
+    }
+
+    /// Samples are whole numbers, so a difference of one never counts.
+    fn margin(&self, percent: f64) -> f64 {
+        (self.reference_mean * percent / 100.0).max(1.0)
+    }
+
+    pub fn is_within_margin(&self, percent: f64) -> bool {
+        self.difference.is_some_and(|d| d.mean.abs() + d.margin() <= self.margin(percent))
+    }
+
+    /// The two-sided p-value of the true difference being no more than the margin.
+    pub fn chance_within_margin(&self, percent: f64) -> f64 {
+        self.difference.map_or(1.0, |d| d.chance_of_error(d.mean.abs() - self.margin(percent)))
+    }
+}

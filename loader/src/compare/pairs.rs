@@ -1,0 +1,102 @@
+//! Rows of one run that are held against each other, such as libc's and the vendor's.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::str::FromStr;
+
+use super::contrast::{Contrast, Side, run_to_run_spread};
+use super::{Candidate, Comparison};
+use crate::results::{Row, Run};
+
+/// `SUBJECT=REFERENCE`, where a `*` on each side stands for the same text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pairing {
+    subject: String,
+    reference: String,
+}
+
+impl FromStr for Pairing {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let stars = |side: &str| side.matches('*').count();
+        match text.split_once('=').map(|(subject, reference)| (subject.trim(), reference.trim())) {
+            Some((subject, reference))
+                if !subject.is_empty()
+                    && !reference.is_empty()
+                    && stars(subject) <= 1
+                    && stars(reference) <= stars(subject) =>
+            {
+                Ok(Self { subject: subject.into(), reference: reference.into() })
+            }
+            _ => Err("expected SUBJECT=REFERENCE, such as Mine=Theirs or 'Fast*=Slow*'"),
+        }
+    }
+}
+
+impl fmt::Display for Pairing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.subject, self.reference)
+    }
+}
+
+impl Pairing {
+    fn reference_for(&self, name: &str) -> Option<String> {
+        let starred = match self.subject.split_once('*') {
+            Some((before, after)) => name.strip_prefix(before)?.strip_suffix(after)?,
+            None => (name == self.subject).then_some("")?,
+        };
+        Some(self.reference.replace('*', starred)).filter(|reference| reference != name)
+    }
+}
+
+/// Each row with its reference: the vendor's, and any that the run's settings name.
+pub fn pairs(run: &Run) -> Vec<(&Row, &Row)> {
+    let named = run.settings.pairs.iter().map(String::as_str);
+    let pairings: Vec<Pairing> =
+        named.chain(["*=Nv*", "*=Amd*"]).filter_map(|text| text.parse().ok()).collect();
+    let in_suite: HashMap<_, _> =
+        run.rows.iter().map(|row| ((&*row.suite, &*row.name), row)).collect();
+    let anywhere: HashMap<_, _> = run.rows.iter().map(|row| (&*row.name, row)).collect();
+    let mut found = Vec::new();
+    for row in &run.rows {
+        let mut names: Vec<_> =
+            pairings.iter().filter_map(|pairing| pairing.reference_for(&row.name)).collect();
+        names.sort();
+        names.dedup();
+        let reference = |name: &String| {
+            in_suite.get(&(&*row.suite, &**name)).or(anywhere.get(&**name)).copied()
+        };
+        found.extend(names.iter().filter_map(reference).map(|reference| (row, reference)));
+    }
+    found
+}
+
+/// Has no lines if the run has no pairs.
+pub fn within_run(run: &Run, margin_percent: f64) -> Comparison {
+    let candidate = |(subject, reference): (&Row, &Row)| {
+        let [ours, theirs] = match (&subject.samples, &reference.samples) {
+            (Some(ours), Some(theirs))
+                if !ours.turns.means().is_empty() && !theirs.turns.means().is_empty() =>
+            {
+                let [mut ours, mut theirs] = ours.turns.on_common_inputs(&theirs.turns);
+                let turns = ours.len().min(theirs.len());
+                ours.truncate(turns);
+                theirs.truncate(turns);
+                [ours, theirs].map(|turns| Side {
+                    means: vec![turns.iter().sum::<f64>() / turns.len() as f64],
+                    turns,
+                })
+            }
+            _ => [subject, reference].map(|row| Side { means: vec![row.mean], turns: Vec::new() }),
+        };
+        Candidate {
+            name: subject.name.clone(),
+            reference_name: Some(reference.name.clone()),
+            contrast: Contrast::new(&ours, &theirs, run_to_run_spread(run.unit, true)),
+            doubt: (subject.threads != reference.threads)
+                .then_some("they ran on different numbers of threads"),
+        }
+    };
+    Comparison::judge(pairs(run).into_iter().map(candidate).collect(), run.unit, margin_percent)
+}

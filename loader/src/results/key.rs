@@ -1,0 +1,46 @@
+//! What makes two rows measurements of the same thing.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Row, Run};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RowKey<'a> {
+    pub suite: &'a str,
+    pub name: &'a str,
+    pub threads: u32,
+    pub blocks: u128,
+}
+
+impl Run {
+    pub fn blocks(&self) -> u128 {
+        self.settings.blocks.map(u128::from).iter().product()
+    }
+
+    pub fn key<'a>(&self, row: &'a Row) -> RowKey<'a> {
+        RowKey { suite: &row.suite, name: &row.name, threads: row.threads, blocks: self.blocks() }
+    }
+}
+
+impl RowKey<'_> {
+    /// Each key's name, with its suite or its grid only where that tells it from another.
+    pub fn labels(keys: impl Iterator<Item = Self>) -> HashMap<Self, String> {
+        let keys: HashSet<_> = keys.collect();
+        let (mut suites, mut grids) = (HashMap::<_, HashSet<_>>::new(), HashMap::<_, usize>::new());
+        for key in &keys {
+            suites.entry(key.name).or_default().insert(key.suite);
+            *grids.entry((key.suite, key.name)).or_default() += 1;
+        }
+        let label = |key: Self| {
+            let Self { suite, name, threads, blocks } = key;
+            let mut label =
+                if suites[name].len() > 1 { format!("{suite}.{name}") } else { name.into() };
+            if grids[&(suite, name)] > 1 {
+                label += &format!("/threads:{threads}");
+                label.extend((blocks > 1).then(|| format!("/blocks:{blocks}")));
+            }
+            (key, label)
+        };
+        keys.iter().copied().map(label).collect()
+    }
+}
