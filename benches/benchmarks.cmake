@@ -1,29 +1,77 @@
 # gpu-loader's own GPU programs. Name this file in GPU_LOADER_INCLUDE.
+#
+# add_benchmark is libc's, and adds to `ninja gpu-benchmark`. The rest are ordinary
+# programs, which IS_GPU_BENCHMARK only keeps out of check-libc.
 
+set(here ${CMAKE_CURRENT_LIST_DIR})
 add_custom_target(gpu-loader-benchmarks)
+add_custom_target(gpu-loader-programs)
 
-add_benchmark(
-  memory_benchmark
-  SUITE gpu-loader-benchmarks
-  SRCS ${CMAKE_CURRENT_LIST_DIR}/memory_benchmark.cpp
-  LOADER_ARGS --threads 64
+foreach(name IN ITEMS busy_wait memory)
+  add_benchmark(
+    ${name}_benchmark
+    SUITE gpu-loader-benchmarks
+    SRCS ${here}/${name}_benchmark.cpp
+    LOADER_ARGS --threads 64
+  )
+endforeach()
+
+add_libc_hermetic(
+  busy_wait_slowed
+  IS_GPU_BENCHMARK
+  SUITE gpu-loader-programs
+  SRCS ${here}/busy_wait_benchmark.cpp
+  COMPILE_OPTIONS -DPERCENT=103
+  LINK_LIBRARIES LibcGpuBenchmark.hermetic
+  DEPENDS libc.src.stdio.printf
 )
 
-# An ordinary program, which runs under upstream's loader too. IS_GPU_BENCHMARK only
-# keeps it out of check-libc.
-add_custom_target(gpu-loader-workloads)
+set(functions stdio.feof stdio.fread stdio.fwrite stdio.printf stdio.puts stdio.stdin stdio.stdout stdlib.atoi)
+list(TRANSFORM functions PREPEND libc.src.)
 add_libc_hermetic(
   workloads
   IS_GPU_BENCHMARK
-  SUITE gpu-loader-workloads
-  SRCS ${CMAKE_CURRENT_LIST_DIR}/workloads.cpp
-  DEPENDS
-    libc.src.stdio.feof
-    libc.src.stdio.fread
-    libc.src.stdio.fwrite
-    libc.src.stdio.printf
-    libc.src.stdio.puts
-    libc.src.stdio.stdin
-    libc.src.stdio.stdout
-    libc.src.stdlib.atoi
+  SUITE gpu-loader-programs
+  SRCS ${here}/workloads.cpp
+  DEPENDS ${functions}
+)
+
+# The rest need the call index and the input generators of LLVM 22.
+if(NOT EXISTS ${LIBC_SOURCE_DIR}/benchmarks/gpu/Random.h)
+  return()
+endif()
+
+add_benchmark(
+  divergence_benchmark
+  SUITE gpu-loader-benchmarks
+  SRCS ${here}/divergence_benchmark.cpp
+  LOADER_ARGS --threads 32
+)
+
+# libc has worked out how to link the vendor's library, if there is one.
+get_directory_property(vendor_flags DIRECTORY src/math DEFINITION math_benchmark_flags)
+if(NOT vendor_flags)
+  message(STATUS "gpu-loader: no libdevice or ocml, so no trigonometry benchmark")
+  return()
+endif()
+set(functions math.cosf math.sincosf math.sinf math.tanf stdio.printf)
+list(TRANSFORM functions PREPEND libc.src.)
+
+add_benchmark(
+  trigonometry_benchmark
+  SUITE gpu-loader-benchmarks
+  SRCS ${here}/trigonometry_benchmark.cpp
+  COMPILE_OPTIONS ${vendor_flags}
+  DEPENDS ${functions}
+  LOADER_ARGS --threads 64
+)
+
+add_libc_hermetic(
+  trigonometry_check
+  IS_GPU_BENCHMARK
+  SUITE gpu-loader-programs
+  SRCS ${here}/trigonometry_check.cpp
+  COMPILE_OPTIONS ${vendor_flags}
+  DEPENDS ${functions}
+  LOADER_ARGS --threads 1 --blocks 512
 )

@@ -69,7 +69,7 @@ configure_libc() {
   need_packages {clang,lld,llvm,clang-tools}-"$clang" "llvm-$clang-dev" zlib1g-dev cmake ninja-build python3-yaml
   need_llvm_source "$version"
   PATH=$build/cuda/bin:$tools:$PATH
-  [ -e "$libc_build/build.ninja" ] && return
+  [ "$libc_build/build.ninja" -nt "${BASH_SOURCE[0]}" ] && return
 
   if [[ $target == sm_* ]]; then
     need_cuda_toolkit

@@ -6,6 +6,8 @@ mod suite;
 #[path = "../../loader/tests/support/mod.rs"]
 mod support;
 mod timing;
+mod verdicts;
+mod warm;
 
 use std::path::PathBuf;
 
@@ -43,6 +45,10 @@ fn main() {
         ("ceiling", calls::ceiling),
         ("idle", calls::idle_cpu),
         ("launch", calls::launch),
+        ("compare", verdicts::compare),
+        ("warm", warm::launch),
+        ("soak", warm::soak),
+        ("hermetic", warm::hermetic),
     ];
     for (name, part) in parts {
         if asked.is_empty() || asked.iter().any(|word| word == name) {

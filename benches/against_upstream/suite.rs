@@ -6,20 +6,24 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use gpu_loader::bench::{Echo, TableReader};
-use gpu_loader::results::{Results, Row, Stopped};
+use gpu_loader::results::{Results, Row, Run, Stopped};
 
 use crate::support::LOADER;
 use crate::timing::{Cost, command, cost, median};
 use crate::{Setting, verdict};
 
-const SUITE: &str = "benchmarks/gpu/src";
+pub const SUITE: &str = "benchmarks/gpu/src";
 
-fn bench(setting: &Setting, images: &[PathBuf], options: &str) -> (Cost, Vec<Row>) {
+pub fn bench_runs(setting: &Setting, images: &[PathBuf], options: &str) -> (Cost, Vec<Run>) {
     let json = setting.scratch.path().join("results.json");
     let mut command = Command::new(LOADER);
     command.arg("bench").args(images).args(options.split_whitespace()).arg("--json").arg(&json);
     let cost = cost(command.stdout(Stdio::null()));
-    let runs = Results::from_json(&fs::read(json).unwrap()).unwrap().runs;
+    (cost, Results::from_json(&fs::read(json).unwrap()).unwrap().runs)
+}
+
+fn bench(setting: &Setting, images: &[PathBuf], options: &str) -> (Cost, Vec<Row>) {
+    let (cost, runs) = bench_runs(setting, images, options);
     (cost, runs.into_iter().flat_map(|run| run.rows).collect())
 }
 
@@ -81,12 +85,27 @@ pub fn speed_and_accuracy(setting: &Setting) {
     };
     let seconds = median(runs.iter().map(|(cost, _)| cost.seconds).collect());
     speed(&format!("{} images, {} rows, by bench", images.len(), first.len()), seconds, 10.0);
-    let folder = setting.scratch.path().join("results");
-    let as_ninja = |image: &PathBuf| {
-        cost(command(LOADER, loader_args(image), image, "").env("GPU_LOADER_RESULTS_DIR", &folder))
-            .seconds
+    let as_ninja = |keep_warm: &str| {
+        let json = setting.scratch.path().join("one.json");
+        let one = |image: &PathBuf| {
+            let options = format!("{} {keep_warm} --json {}", loader_args(image), json.display());
+            let seconds = cost(&mut command(LOADER, &options, image, "")).seconds;
+            (seconds, Results::from_json(&fs::read(&json).unwrap()).unwrap().runs.remove(0).rows)
+        };
+        let (seconds, rows): (Vec<_>, Vec<_>) = images.iter().map(one).unzip();
+        (seconds.iter().sum(), rows.concat())
     };
-    speed("the same, one process an image", images.iter().map(as_ninja).sum(), 5.0);
+    let cold = as_ninja("");
+    speed("the same, one process an image", cold.0, 5.0);
+    let warm = as_ninja("--keep-warm");
+    crate::warm::stop();
+    speed("the same, with --keep-warm, its start included", warm.0, 12.0);
+    for (what, rows) in [("bench", first), ("--keep-warm", &warm.1)] {
+        let [one, two] = [1.0, 2.0].map(|percent| share_within(percent, rows, &cold.1));
+        println!(
+            "    rows by {what} within 1% of one process an image: {one:.1}%; within 2%: {two:.1}%"
+        );
+    }
 
     let shares: Vec<_> =
         runs.windows(2).map(|pair| share_within(1.0, &pair[0].1, &pair[1].1)).collect();

@@ -14,5 +14,5 @@ mod sys;
 pub use context::{Context, Limit};
 pub use driver::{Attribute, Device, Driver};
 pub use error::{Error, Status};
-pub use memory::{DeviceMemory, HostMemory};
+pub use memory::{DeviceMemory, HostMemory, RegisteredMemory};
 pub use module::{Function, FunctionAttribute, Module};

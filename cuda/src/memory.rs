@@ -2,7 +2,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use crate::sys::{CU_MEMHOSTALLOC_DEVICEMAP, Handle, call};
+use crate::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTREGISTER_DEVICEMAP, Handle, call};
 use crate::{Context, Error};
 
 pub struct DeviceMemory {
@@ -98,5 +98,49 @@ impl Drop for HostMemory {
         let Ok(driver) = self.context.enter() else { return };
         // SAFETY: the block came from cuMemHostAlloc, and no borrow of it is left.
         unsafe { (driver.api.cuMemFreeHost)(self.start) };
+    }
+}
+
+/// Someone else's host memory, page-locked so that a running kernel sees it.
+pub struct RegisteredMemory {
+    context: Arc<Context>,
+    owner: Box<dyn AsRef<[AtomicU64]> + Send + Sync>,
+    address: u64,
+}
+
+impl RegisteredMemory {
+    pub fn new(
+        context: &Arc<Context>,
+        owner: Box<dyn AsRef<[AtomicU64]> + Send + Sync>,
+    ) -> Result<Self, Error> {
+        let driver = context.enter()?;
+        let words = (*owner).as_ref();
+        let start = words.as_ptr().cast_mut().cast();
+        // SAFETY: atomics may change at any time, and their owner outlives the registration.
+        unsafe {
+            call!(
+                driver,
+                cuMemHostRegister_v2(start, size_of_val(words), CU_MEMHOSTREGISTER_DEVICEMAP)
+            )
+        }?;
+        let mut memory = Self { context: context.clone(), owner, address: 0 };
+        // SAFETY: the pointers are to a field and to the memory just registered.
+        unsafe { call!(driver, cuMemHostGetDevicePointer_v2(&mut memory.address, start, 0)) }?;
+        Ok(memory)
+    }
+
+    /// Where kernels find it.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+}
+
+impl Drop for RegisteredMemory {
+    fn drop(&mut self) {
+        let Ok(driver) = self.context.enter() else { return };
+        // SAFETY: this is the address that was registered, and its owner is still alive.
+        unsafe {
+            (driver.api.cuMemHostUnregister)((*self.owner).as_ref().as_ptr().cast_mut().cast())
+        };
     }
 }

@@ -27,6 +27,7 @@ pub const CU_JIT_INPUT_PTX: c_uint = 1;
 pub const CU_CTX_SCHED_BLOCKING_SYNC: c_uint = 4;
 pub const CU_STREAM_NON_BLOCKING: c_uint = 1;
 pub const CU_MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
+pub const CU_MEMHOSTREGISTER_DEVICEMAP: c_uint = 2;
 pub const CU_LAUNCH_PARAM_END: usize = 0;
 pub const CU_LAUNCH_PARAM_BUFFER_POINTER: usize = 1;
 pub const CU_LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
@@ -87,6 +88,8 @@ api! {
     cuMemHostAlloc(*mut *mut c_void, usize, c_uint);
     cuMemHostGetDevicePointer_v2(*mut u64, *mut c_void, c_uint);
     cuMemFreeHost(*mut c_void);
+    cuMemHostRegister_v2(*mut c_void, usize, c_uint);
+    cuMemHostUnregister(*mut c_void);
     cuMemcpyHtoD_v2(u64, *const c_void, usize);
     cuMemcpyDtoH_v2(*mut c_void, u64, usize);
 }

@@ -196,3 +196,14 @@ fn damaged_images_are_refused_or_read_but_never_panic() {
         assert!((100..3900).contains(&refused), "{refused} refused");
     }
 }
+
+#[test]
+fn the_committed_calibration_programs_are_of_todays_sources() {
+    let mut check = Command::new("sha256sum");
+    let output = check
+        .args(["-c", "loader/calibration/sources.sha256"])
+        .current_dir(root())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "run scripts/build-calibration:\n{}", stdout(&output));
+}

@@ -81,6 +81,10 @@ pub struct LaunchOptions {
     #[arg(long, env = "GPU_LOADER_STACK_SIZE", value_name = "BYTES", value_parser = bytes::<u32>)]
     pub stack_size: Option<u32>,
 
+    /// Leave the device open in a background process, so that the next launch is far quicker
+    #[arg(long, env = "GPU_LOADER_KEEP_WARM", value_parser = clap::builder::BoolishValueParser::new())]
+    pub keep_warm: bool,
+
     /// Print each kernel's register count as it starts
     #[arg(long)]
     pub print_resource_usage: bool,
@@ -179,7 +183,7 @@ pub fn bytes<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
     bytes.and_then(|bytes| bytes.try_into().ok()).ok_or("that is too large".into())
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     let plain = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     plain
         .or_else(|| humantime::parse_duration(text).ok())

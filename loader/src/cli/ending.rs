@@ -146,6 +146,9 @@ impl Failure {
                     );
                 }
             }
+            Halt::Device(DeviceError::Disconnected) => notes.push(
+                "hint: the program was not run again; the next launch starts a new server".into(),
+            ),
             Halt::Device(DeviceError::OutOfMemory(_)) => notes.push(
                 "hint: stack is set aside for every thread that the GPU can hold; \
                  see what else is using its memory, or lower --stack-size"

@@ -17,6 +17,8 @@ mod results_input;
 mod run;
 mod session;
 mod signals;
+mod warm;
+mod warm_server;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -52,6 +54,7 @@ commands! {
     "inspect", "Show an image's target, kernels and occupancy": inspect::Arguments => inspect::run;
     "devices", "List the devices": devices::Arguments => devices::run;
     "calibrate", "Check a device's clocks against known waits": calibrate::Arguments => calibrate::run;
+    "warm", "Show or stop what --keep-warm started": warm_server::Arguments => warm_server::run;
 }
 
 fn commands_help() -> String {

@@ -16,7 +16,7 @@ use gpu_loader::rpc::{Streams, Surroundings};
 
 use super::arguments::{self, LaunchOptions};
 use super::ending::Failure;
-use super::{restart, signals};
+use super::{restart, signals, warm};
 
 pub type Environment = Vec<(OsString, OsString)>;
 
@@ -45,6 +45,7 @@ pub struct Session {
     devices: Vec<Arc<dyn Device>>,
     interrupt: Option<Arc<AtomicBool>>,
     lock: Option<File>,
+    turn: Option<File>,
 }
 
 impl Session {
@@ -57,7 +58,14 @@ impl Session {
             stdout: own(&io::stdout())?,
             stderr: own(&io::stderr())?,
         };
-        Ok(Self { environment, streams, devices: Vec::new(), interrupt: None, lock: None })
+        Ok(Self {
+            environment,
+            streams,
+            devices: Vec::new(),
+            interrupt: None,
+            lock: None,
+            turn: None,
+        })
     }
 
     pub fn read_image(&self, path: &Path) -> Result<Image, Failure> {
@@ -91,6 +99,10 @@ impl Session {
             let lock = lock_own_folder()
                 .map_err(|error| Failure::new(format!("--no-parallelism: {error}")))?;
             self.lock = Some(lock);
+        }
+        if launch.keep_warm {
+            self.warm_up(launch.device.selector, image)
+                .map_err(|error| Failure::new(format!("--keep-warm: {error}")))?;
         }
         let device = self.device(launch.device.selector, image).map_err(|error| {
             Failure::of_device(path, &error, launch.device.selector, &image.target)
@@ -130,6 +142,18 @@ impl Session {
             print_resource_usage: false,
             interrupt: Arc::clone(self.interrupt.insert(interrupt)),
         })
+    }
+
+    /// Takes this run's turn on the device, and the server's handle to it if that can be had.
+    fn warm_up(&mut self, selector: Selector, image: &Image) -> io::Result<()> {
+        if !self.devices.iter().any(|device| device.accepts(&image.target)) {
+            // The turn that it had may be for the same device, and would keep it waiting for ever.
+            self.turn = None;
+            self.turn =
+                Some(warm::wait_for_turn(selector, &image.target, Kind::of(image).is_some())?);
+            self.devices.extend(warm::device(selector, &image.target)?);
+        }
+        Ok(())
     }
 
     /// Holds a device open for the rest of the process.

@@ -3,11 +3,14 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
-use gpu_cuda::{Attribute, Context, DeviceMemory, FunctionAttribute, HostMemory, Limit, Status};
+use gpu_cuda::{
+    Attribute, Context, DeviceMemory, FunctionAttribute, HostMemory, Limit, RegisteredMemory,
+    Status,
+};
 
 use super::{
-    Device, DeviceError, DeviceInfo, GridLimits, Launch, Memory, Module, Resources, SharedMemory,
-    Unit,
+    Device, DeviceError, DeviceInfo, GridLimits, Launch, Mapping, Memory, Module, Resources,
+    SharedMemory, Unit,
 };
 use crate::image::{Image, Kernel, Target, Vendor};
 
@@ -128,6 +131,10 @@ impl Device for Gpu {
         Ok(Box::new(HostMemory::new(self.context()?, bytes)?))
     }
 
+    fn share_mapping(&self, mapping: Mapping) -> Result<Box<dyn Memory>, DeviceError> {
+        Ok(Box::new(RegisteredMemory::new(self.context()?, Box::new(mapping))?))
+    }
+
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError> {
         Ok(self.context()?.write(address, bytes)?)
     }
@@ -158,6 +165,12 @@ impl Module for gpu_cuda::Module {
 }
 
 impl Memory for DeviceMemory {
+    fn address(&self) -> u64 {
+        self.address()
+    }
+}
+
+impl Memory for RegisteredMemory {
     fn address(&self) -> u64 {
         self.address()
     }

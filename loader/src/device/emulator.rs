@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use gpu_emulator::{
-    Allocation, BadAccess, Cause, CodeObject, Error, Fault, Gpu, MAX_GROUP_SIZE, TARGET,
+    Access, Allocation, BadAccess, Cause, CodeObject, Error, Fault, Gpu, MAX_GROUP_SIZE, TARGET,
 };
 
 use super::{
-    Device, DeviceError, DeviceInfo, Launch, Memory, Module, Resources, SharedMemory, Unit, aql,
+    Device, DeviceError, DeviceInfo, Launch, Mapping, Memory, Module, Resources, SharedMemory,
+    Unit, aql,
 };
 use crate::image::{Image, Kernel, Target};
 
@@ -82,6 +83,13 @@ impl Device for Emulator {
         Ok(Box::new(allocate(&self.gpu, bytes, ALIGNMENT)?))
     }
 
+    fn share_mapping(&self, mapping: Mapping) -> Result<Box<dyn Memory>, DeviceError> {
+        let mapped = Mapped { gpu: self.gpu.clone(), mapping };
+        // SAFETY: the mapping is only ever seen as atomics, and is unmapped here before it goes.
+        unsafe { self.gpu.memory().map(mapped.range(), Access::READ_WRITE) };
+        Ok(Box::new(mapped))
+    }
+
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError> {
         Ok(self.gpu.memory().write(address, bytes)?)
     }
@@ -152,5 +160,29 @@ impl Memory for Allocation {
 impl SharedMemory for Allocation {
     fn words(&self) -> &[AtomicU64] {
         self.words()
+    }
+}
+
+struct Mapped {
+    gpu: Gpu,
+    mapping: Mapping,
+}
+
+impl Mapped {
+    fn range(&self) -> std::ops::Range<u64> {
+        let words = self.mapping.words().as_ptr_range();
+        words.start as u64..words.end as u64
+    }
+}
+
+impl Memory for Mapped {
+    fn address(&self) -> u64 {
+        self.range().start
+    }
+}
+
+impl Drop for Mapped {
+    fn drop(&mut self) {
+        self.gpu.memory().unmap(self.range());
     }
 }

@@ -1,15 +1,17 @@
+use serde::{Deserialize, Serialize};
+
 use crate::image::Kernel;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// How many blocks run, and how many threads each has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grid {
     pub blocks: [u32; 3],
     pub threads: [u32; 3],
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct GridLimits {
     pub threads_per_block: u32,
     pub threads: [u32; 3],

@@ -7,13 +7,18 @@ mod aql;
 mod cuda;
 mod emulator;
 mod grid;
+mod mapping;
+pub mod remote;
 mod select;
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use serde::{Deserialize, Serialize};
+
 pub use emulator::Emulator;
 pub use gpu_emulator::{MAX_STACK_BYTES as MAX_AMD_STACK_BYTES, TARGET as EMULATED_ARCHITECTURE};
 pub use grid::{Grid, GridError, GridLimits};
+pub use mapping::Mapping;
 pub use select::{Selector, devices, open, open_any};
 
 use crate::image::{Image, Kernel, Target};
@@ -37,12 +42,14 @@ pub enum DeviceError {
     /// A kernel went wrong, and the device knows how and is none the worse.
     #[error("{description}")]
     Diagnosed { description: String, stack_overflow: bool },
+    #[error("the keep-warm server ended during the run")]
+    Disconnected,
     #[error("{0}")]
     Driver(String),
 }
 
 /// What a device's cycle counter counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Unit {
     Cycles,
@@ -58,7 +65,7 @@ impl Unit {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceInfo {
     pub name: String,
     pub architecture: String,
@@ -74,7 +81,7 @@ pub struct DeviceInfo {
 }
 
 /// What a program asks of the device, beyond what its image says.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Resources {
     /// For each thread of a kernel whose stack is open-ended.
     pub stack_bytes: u32,
@@ -106,6 +113,8 @@ pub trait Device: Send + Sync {
     fn allocate_for_kernel(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError>;
     /// Zeroed host memory, aligned to 64 bytes, that a running kernel sees coherently.
     fn share(&self, bytes: usize) -> Result<Box<dyn SharedMemory>, DeviceError>;
+    /// Lets a running kernel see, coherently, memory that another process has mapped too.
+    fn share_mapping(&self, mapping: Mapping) -> Result<Box<dyn Memory>, DeviceError>;
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError>;
     fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), DeviceError>;
 }

@@ -1,6 +1,6 @@
 //! Everything that differs between LLVM releases, worked out once from the image.
 
-use object::ObjectSymbol;
+use object::{Object, ObjectSymbol};
 
 use super::elf::{self, File};
 use super::{ImageError, Kernel, Vendor};
@@ -114,6 +114,8 @@ pub struct Abi {
     pub end_takes_status: bool,
     pub constructors: Callbacks,
     pub destructors: Callbacks,
+    /// Whether it calls the `malloc` that NVIDIA's driver supplies.
+    pub uses_driver_heap: bool,
     /// The variable that takes the steady clock's rate in hertz.
     pub clock_rate_symbol: Option<&'static str>,
 }
@@ -153,6 +155,7 @@ impl Abi {
         Ok(Self {
             rpc,
             end_takes_status,
+            uses_driver_heap: file.symbols().any(|s| s.is_undefined() && s.name() == Ok("malloc")),
             constructors: Callbacks::of(file, vendor, "init", candidates)?,
             destructors: Callbacks::of(file, vendor, "fini", candidates)?,
             clock_rate_symbol: elf::definition(file, clock_rate)

@@ -9,6 +9,8 @@ mod elf;
 use std::fmt;
 use std::io::{self, Read};
 
+use serde::{Deserialize, Serialize};
+
 pub use abi::{Abi, Callbacks, RpcAbi};
 
 /// The largest image that is read. libc's largest is below 20 MiB.
@@ -42,7 +44,7 @@ impl From<object::Error> for ImageError {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Vendor {
     Nvidia,
     Amd,
@@ -60,7 +62,7 @@ impl Vendor {
 }
 
 /// What an image was compiled for.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     pub vendor: Vendor,
     /// Such as `sm_90`, `gfx942` or `gfx90a:xnack-`.

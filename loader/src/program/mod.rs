@@ -159,7 +159,8 @@ pub fn drive(
         // The kernel may still touch all of it, and freeing would wait for the kernel.
         std::mem::forget(program);
     }
-    let device_lost = !idle || matches!(result, Err(Halt::Device(DeviceError::Fault(_))));
+    let device_lost = !idle
+        || matches!(result, Err(Halt::Device(DeviceError::Fault(_) | DeviceError::Disconnected)));
     let result =
         result.or_else(|halt| if let Halt::Exit(status) = halt { Ok(status) } else { Err(halt) });
     Outcome { kernel, open_calls, device_lost, ..ended(result) }

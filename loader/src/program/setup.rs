@@ -18,7 +18,9 @@ pub fn stack_bytes(image: &Image, asked: Option<u32>) -> u32 {
         Vendor::Nvidia => 3 << 10,
         Vendor::Amd => 16 << 10,
     };
-    asked.map_or(declared.saturating_add(room), |asked| asked.max(declared))
+    // Rounded, so that a device that is kept warm seldom has to resize its stacks.
+    let usual = declared.saturating_add(room + 1023) / 1024 * 1024;
+    asked.map_or(usual, |asked| asked.max(declared))
 }
 
 pub struct Loaded {

@@ -18,7 +18,12 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn new(backend: Backend, release: u32) -> Self {
-        Self { backend, release, folder: TempDir::new().unwrap() }
+        let fixture = Self { backend, release, folder: TempDir::new().unwrap() };
+        if fixture.backend.warm {
+            // So that each case meets a server that has been used.
+            fixture.expect(3, "{lifetime_3}");
+        }
+        fixture
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -53,6 +58,9 @@ impl Fixture {
         command.env("GPU_LOADER_DEVICE", self.backend.device).env("GPU_LOADER_TIMEOUT", "120");
         // Tests share the device, so the default budget could run out.
         command.env("GPU_LOADER_BUDGET", "60");
+        command
+            .env("GPU_LOADER_KEEP_WARM", self.backend.warm.to_string())
+            .env("XDG_RUNTIME_DIR", self.folder.path());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -72,6 +80,14 @@ impl Fixture {
         let mut child = self.command(words).stdin(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         (child, stdout)
+    }
+}
+
+impl Drop for Fixture {
+    fn drop(&mut self) {
+        if self.backend.warm {
+            self.run("warm stop");
+        }
     }
 }
 

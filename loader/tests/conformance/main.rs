@@ -1,6 +1,7 @@
 //! What every back end must do, with real images of every LLVM release, through the
-//! command line. Tests of a back end that this machine lacks are reported as ignored.
+//! command line, both cold and kept warm. Tests of a back end that this machine lacks are reported as ignored.
 
+mod analysis;
 mod benchmarks;
 mod emulator;
 mod faults;
@@ -8,6 +9,7 @@ mod fixture;
 mod programs;
 #[path = "../support/mod.rs"]
 mod support;
+mod warm;
 
 use fixture::Fixture;
 use libtest_mimic::{Arguments, Trial};
@@ -32,15 +34,29 @@ macro_rules! cases {
 
 fn main() {
     let mut trials = Vec::new();
-    for backend in support::backends() {
+    let both_ways =
+        |backend: support::Backend| [backend.clone(), support::Backend { warm: true, ..backend }];
+    for backend in support::backends().into_iter().flat_map(both_ways) {
         for &release in backend.releases {
-            let cases = [programs::CASES, faults::CASES, benchmarks::CASES, emulator::CASES]
-                .into_iter()
-                .flatten();
+            let cases = [
+                programs::CASES,
+                faults::CASES,
+                benchmarks::CASES,
+                emulator::CASES,
+                analysis::CASES,
+                warm::CASES,
+            ]
+            .into_iter()
+            .flatten();
             for case in
                 cases.filter(|case| case.conditions.iter().all(|holds| holds(&backend, release)))
             {
-                let name = format!("{}::llvm{release}::{}", backend.name, case.name);
+                let name = format!(
+                    "{}::{}::llvm{release}::{}",
+                    backend.name,
+                    if backend.warm { "warm" } else { "cold" },
+                    case.name
+                );
                 let (absent, backend) = (!backend.present, backend.clone());
                 let run = move || {
                     (case.run)(&Fixture::new(backend, release));

@@ -23,6 +23,8 @@ pub struct Backend {
     pub lanes: u64,
     pub releases: &'static [u32],
     pub present: bool,
+    /// Whether it is reached through --keep-warm.
+    pub warm: bool,
 }
 
 pub fn nvidia() -> Backend {
@@ -37,6 +39,7 @@ pub fn nvidia() -> Backend {
         lanes: 32,
         releases: &[19, 22, 23],
         present: capability.is_some(),
+        warm: false,
     }
 }
 
@@ -48,6 +51,7 @@ pub fn emulator() -> Backend {
         lanes: 64,
         releases: &[19, 22, 23],
         present: true,
+        warm: false,
     }
 }
 

@@ -1,0 +1,192 @@
+//! Verdicts on samples whose truth is known, the statistics behind them, and `compare`'s status.
+
+mod support;
+
+use std::process::Command;
+
+use gpu_loader::compare::{CompareError, Comparison, Verdict, between_runs, within_run};
+use gpu_loader::device::Unit;
+use gpu_loader::results::statistics::{Estimate, holm};
+use gpu_loader::results::{Results, Run};
+use support::synthetic::{Synthetic, noise};
+use support::{LOADER, assert_mentions, stderr, stdout};
+
+const SLOW: u64 = 5_000_000;
+
+fn steady(rows: &[(&str, u64)]) -> Run {
+    let names: Vec<_> = rows.iter().map(|row| row.0).collect();
+    Synthetic::new(SLOW, |at| rows[at.benchmark as usize].1).measure(&names)
+}
+
+fn verdicts(comparison: &Comparison) -> Vec<Verdict> {
+    comparison.lines.iter().map(|line| line.verdict).collect()
+}
+
+fn compare(old: &Run, new: &Run) -> Result<Comparison, CompareError> {
+    between_runs(std::slice::from_ref(old), std::slice::from_ref(new), 1.0)
+}
+
+/// The expected values are from scipy.stats.ttest_ind(equal_var=False) and statsmodels' holm.
+#[test]
+fn the_statistics_match_scipy() {
+    let (a, b) = (
+        Estimate::of(&[332.0, 310.0, 299.0, 298.0]).unwrap(),
+        Estimate::of(&[290.0, 284.0, 295.0]).unwrap(),
+    );
+    let welch = a.plus_noise(b.standard_error, b.degrees_of_freedom);
+    let ours = [welch.degrees_of_freedom, welch.chance_of_error(a.mean - b.mean), welch.margin()];
+    for (ours, theirs) in ours.into_iter().zip([3.897544276, 0.079495181, 23.88883657]) {
+        assert!((ours / theirs - 1.0).abs() < 1e-6, "{ours} against {theirs}");
+    }
+    for (ours, theirs) in
+        holm(&[0.04, 0.001, 0.03, 0.5, 0.012]).into_iter().zip([0.09, 0.005, 0.09, 0.5, 0.048])
+    {
+        assert!((ours - theirs).abs() < 1e-12, "{ours} against {theirs}");
+    }
+}
+
+#[test]
+fn each_row_gets_its_verdict_and_the_rest_are_listed() {
+    let old = steady(&[
+        ("Same", 1000),
+        ("Slower", 1000),
+        ("Faster", 1000),
+        ("Edge", 1000),
+        ("Small", 20),
+        ("Zero", 0),
+        ("Gone", 1),
+    ]);
+    let new = steady(&[
+        ("New", 1),
+        ("Same", 1003),
+        ("Slower", 1030),
+        ("Faster", 500),
+        ("Edge", 1011),
+        ("Small", 21),
+        ("Zero", 9),
+    ]);
+    let comparison = compare(&old, &new).unwrap();
+    use Verdict::*;
+    assert_eq!(verdicts(&comparison), [Same, Slower, Faster, Inconclusive, Inconclusive, Slower]);
+    assert_eq!(
+        (&comparison.added[..], &comparison.removed[..]),
+        (&["New".to_string()][..], &["Gone".to_string()][..])
+    );
+    let product: f64 = 1.003 * 1.03 * 0.5 * 1.011 * 1.05;
+    assert!((comparison.geometric_mean.unwrap() - product.powf(0.2)).abs() < 1e-12);
+    assert_eq!(comparison.lines[5].ratio, None);
+}
+
+#[test]
+fn what_both_runs_share_cancels_and_what_they_do_not_widens_the_interval() {
+    let levels = |levels: [u64; 4]| {
+        Synthetic::new(SLOW, |at| levels[at.launch as usize % 4]).measure(&["Row"])
+    };
+    let old = levels([3300, 3100, 3000, 3000]);
+    for (new, expected) in [
+        ([3300, 3100, 3000, 3000], Verdict::Same),
+        ([3399, 3193, 3090, 3090], Verdict::Slower),
+        ([3090, 3399, 3090, 3193], Verdict::Inconclusive),
+    ] {
+        assert_eq!(verdicts(&compare(&old, &levels(new)).unwrap()), [expected]);
+    }
+}
+
+#[test]
+fn many_noisy_rows_seldom_raise_a_false_alarm_and_a_real_one_is_found() {
+    let names: Vec<_> = (0..150).map(|n| format!("Row{n}")).collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let run = |seed: u64, first_row: u64| {
+        let level = |row: u32| if row == 0 { first_row } else { 10_000 };
+        Synthetic::new(SLOW, |at| {
+            level(at.benchmark) + noise(60, [seed, u64::from(at.benchmark) << 32 | at.launch])
+        })
+        .measure(&names)
+    };
+    let (mut alarms, mut found) = (0, 0);
+    for seed in 0..20 {
+        let (old, same, slowed) =
+            (run(seed, 10_000), run(seed + 100, 10_000), run(seed + 200, 10_300));
+        alarms += compare(&old, &same).unwrap().count(Verdict::Slower);
+        found += usize::from(compare(&old, &slowed).unwrap().lines[0].verdict == Verdict::Slower);
+    }
+    assert!(alarms <= 1 && found >= 19, "{alarms} false alarms, {found} found");
+}
+
+#[test]
+fn unlike_runs_are_refused_or_doubted() {
+    let (old, mut new) = (steady(&[("A", 100), ("B", 1000)]), steady(&[("B", 1030)]));
+    let changed = |change: fn(&mut Run)| {
+        let mut new = new.clone();
+        change(&mut new);
+        compare(&old, &new)
+    };
+    assert_eq!(
+        changed(|run| run.unit = Unit::Instructions),
+        Err(CompareError::Units("cycles", "instructions"))
+    );
+    assert!(matches!(
+        changed(|run| run.device.name = "Other".into()),
+        Err(CompareError::Devices(..))
+    ));
+    assert_eq!(changed(|run| run.settings.blocks[0] = 2), Err(CompareError::NothingInCommon));
+    assert_eq!(
+        verdicts(&changed(|run| run.device.card = "1".into()).unwrap()),
+        [Verdict::Inconclusive]
+    );
+    let older = changed(|run| run.rows[0].samples.as_mut().unwrap().overhead = 20).unwrap();
+    assert_mentions(&older.warnings[0], &["LLVM 22 changed"]);
+    new.settings.filter = Some("B".into());
+    assert_mentions(compare(&old, &new).unwrap().lines[0].advice.unwrap(), &["same --filter"]);
+}
+
+#[test]
+fn a_pair_is_held_to_the_inputs_that_both_took() {
+    // Only the noisy row goes on to the later calls, which cost both rows more.
+    let cost = |call: u64| 1000 + 500 * u64::from(call >= 128);
+    let mut device = Synthetic::new(10_000, |at| match at.benchmark {
+        0 => 2 * cost(at.call) + [0, 400][(at.call / 4 % 2) as usize] - 200,
+        _ => cost(at.call),
+    });
+    let mut run = device.measure(&["Sin", "NvSin", "Mine_1", "Theirs_1"]);
+    run.settings.pairs = vec!["Mine*=Theirs*".into()];
+    assert!(run.rows[0].count > run.rows[1].count);
+    let lines = within_run(&run, 1.0).lines;
+    let found: Vec<_> = lines
+        .iter()
+        .map(|line| (&*line.name, line.reference_name.as_deref().unwrap(), line.verdict))
+        .collect();
+    assert_eq!(found, [("Sin", "NvSin", Verdict::Slower), ("Mine_1", "Theirs_1", Verdict::Same)]);
+    assert!((lines[0].ratio.unwrap() - 2.0).abs() < 1e-9);
+}
+
+#[test]
+fn the_status_tells_a_regression_from_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let cut_short = Run { error: Some("a fault".into()), ..steady(&[("A", 100)]) };
+    for (name, run) in [
+        ("old", steady(&[("A", 100), ("B", 100)])),
+        ("new", steady(&[("A", 100), ("B", 110)])),
+        ("cut", cut_short),
+    ] {
+        std::fs::write(folder.path().join(name), Results::json_of(&[run])).unwrap();
+    }
+    for (words, status, text) in [
+        ("new old", 0, "1 faster, 0 slower, 1 same"),
+        ("old new", 1, "1.100"),
+        ("old new --filter A", 0, "1 same"),
+        ("old cut", 2, "a run is incomplete: a fault"),
+        ("old missing", 2, "missing: No such file"),
+        ("old /bin/sh", 2, "the other is not"),
+        ("old", 2, "required"),
+    ] {
+        let output = Command::new(LOADER)
+            .arg("compare")
+            .args(words.split(' '))
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(status), "{words}");
+        assert_mentions(&(stdout(&output) + &stderr(&output)), &[text]);
+    }
+}
