@@ -28,8 +28,9 @@ const STOPPING: Stopping =
     Stopping { precision_percent: 0.1, budget_seconds: 0.25, min_samples: 16 };
 const COUNTER_WAITS: [u64; 2] = [100_000, 3_000_000];
 const STEADY_WAITS: [Duration; 2] = [Duration::from_millis(1), Duration::from_millis(10)];
-/// The host's clock times the difference between these two, in which the launch cancels.
-const HOST_TIMED_WAITS: [Duration; 2] = [Duration::from_millis(2), Duration::from_millis(52)];
+/// The host's clock times the difference between these two, in which the latency cancels.
+/// Both end while the host is still spinning for them.
+const HOST_TIMED_WAITS: [Duration; 2] = [Duration::from_millis(1), Duration::from_millis(17)];
 pub const TOLERANCE_PERCENT: f64 = 1.0;
 
 #[derive(Debug, Serialize)]
@@ -161,7 +162,7 @@ impl<'p, 'a> Calibrator<'p, 'a> {
     fn host_timed(&mut self, probe: &Benchmark, wait: u64) -> Result<(f64, f64), Halt> {
         self.device.write(self.wait_address, &wait.to_le_bytes())?;
         let (mut batch, mut best) = (Batch::default(), (f64::INFINITY, 0.0));
-        for _ in 0..3 {
+        for _ in 0..5 {
             let started = Instant::now();
             self.harness.run(probe, 0, 1, &mut batch)?;
             let seconds = started.elapsed().as_secs_f64();

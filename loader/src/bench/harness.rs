@@ -330,6 +330,10 @@ impl Source for Harness<'_, '_> {
         Ok(())
     }
 
+    fn launches_may_differ(&self) -> bool {
+        self.emulated_time.is_none()
+    }
+
     fn now(&self) -> Instant {
         self.emulated_time.unwrap_or_else(Instant::now)
     }

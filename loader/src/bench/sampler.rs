@@ -18,8 +18,6 @@ const MOST_WARM_UP_CALLS: u32 = 16;
 const MOST_WARM_UP_ROUNDS: u32 = 16;
 /// Caches settle in steps, so a benchmark that has moved must then hold for this many rounds.
 const STEADY_ROUNDS: u32 = 2;
-/// More calls in a launch than this come from noise within it, which more launches do cure.
-const MOST_PROBE_CALLS: u32 = 64;
 
 /// Where samples come from.
 pub trait Source {
@@ -34,6 +32,10 @@ pub trait Source {
     ) -> Result<(), Halt>;
     /// The next batch starts a new launch, with empty caches.
     fn end_launch(&mut self) -> Result<(), Halt>;
+    /// Whether the same calls can cost more in one launch than in another.
+    fn launches_may_differ(&self) -> bool {
+        true
+    }
     /// The clock that budgets are spent on.
     fn now(&self) -> Instant {
         Instant::now()
@@ -141,13 +143,12 @@ impl<S: Source> Sampler<'_, S> {
         subject.note_clock((cycles - cycles_before) as f64 / (seconds - seconds_before));
         subject.spent += self.source.now() - started;
         let launches = subject.launches + 1;
-        subject.stopped = subject.reason_to_stop(launches, None);
-        if launches == TURNS as u64
-            && !subject.is_done()
-            && taken <= most_calls.min(MOST_PROBE_CALLS)
-        {
-            let within = self.probe(subject)?;
-            subject.stopped = subject.reason_to_stop(launches, Some(&within));
+        let may_differ = self.source.launches_may_differ();
+        subject.stopped =
+            subject.reason_to_stop(launches, subject.noise_within_turns().filter(|_| may_differ));
+        if launches == TURNS as u64 && !subject.is_done() && taken == 1 && may_differ {
+            let noise = self.probe(subject)?;
+            subject.stopped = subject.reason_to_stop(launches, noise);
         }
         subject.launches = launches;
         Ok(())
@@ -158,17 +159,16 @@ impl<S: Source> Sampler<'_, S> {
         self.source.run(subject.benchmark, subject.call_index(skipped), calls, &mut self.batch)
     }
 
-    /// The means of the visit just made and of two more like it in the same launch. Those two
-    /// would tip the balance between the launches, so they do not count as samples.
-    fn probe(&mut self, subject: &mut Subject) -> Result<Vec<f64>, Halt> {
-        let calls = subject.calls_per_launch;
-        let mut means = vec![subject.recorder.turn(TURNS - 1).mean];
-        for skipped in [calls, 2 * calls] {
-            self.run(subject, skipped, calls)?;
-            subject.warm_up_calls += u64::from(calls);
-            means.push(self.batch.mean());
+    /// The noise within a launch that has had only one call, from two more. Those would tip
+    /// the balance between the launches, so they do not count as samples.
+    fn probe(&mut self, subject: &mut Subject) -> Result<Option<f64>, Halt> {
+        let mut moments = subject.recorder.turn(TURNS - 1);
+        for skipped in [1, 2] {
+            self.run(subject, skipped, 1)?;
+            subject.warm_up_calls += 1;
+            moments.add(self.batch.mean(), 1);
         }
-        Ok(means)
+        Ok(moments.estimate().map(|estimate| estimate.standard_deviation()))
     }
 
     fn warm_up(&mut self, subject: &mut Subject) -> Result<(), Halt> {

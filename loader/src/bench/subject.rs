@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use super::harness::Benchmark;
 use super::recorder::Recorder;
-use crate::results::statistics::Estimate;
 use crate::results::{Row, Stopped, Stopping, TURNS};
 
 const LEAST_LAUNCHES: u64 = TURNS as u64;
@@ -80,9 +79,16 @@ impl<'a> Subject<'a> {
             || recorder.calls() >= MOST_CALLS / LEAST_LAUNCHES
     }
 
-    /// Why to stop after this many launches, if at all. `within` is the means of several
-    /// visits' worth of calls from one launch.
-    pub fn reason_to_stop(&self, launches: u64, within: Option<&[f64]>) -> Option<Stopped> {
+    /// How much one turn's mean would vary if turns were all alike. It takes two calls in each.
+    pub fn noise_within_turns(&self) -> Option<f64> {
+        let turns = (0..TURNS).map(|turn| self.recorder.turn(turn).estimate());
+        let variances: Option<Vec<_>> =
+            turns.map(|turn| Some(turn?.standard_error.powi(2))).collect();
+        Some((variances?.iter().sum::<f64>() / TURNS as f64).sqrt())
+    }
+
+    /// Why to stop after this many launches, if at all.
+    pub fn reason_to_stop(&self, launches: u64, noise: Option<f64>) -> Option<Stopped> {
         if self.recorder.calls() >= MOST_CALLS {
             return Some(Stopped::OutOfTime);
         }
@@ -94,23 +100,8 @@ impl<'a> Subject<'a> {
             if between.margin() <= self.tolerance(between.mean) {
                 return Some(Stopped::Settled);
             }
-            // What one turn's mean would vary by if turns were all alike.
-            let noise = match within {
-                Some(means) => Estimate::of(means),
-                None if launches > LEAST_LAUNCHES => {
-                    let moves = turns
-                        .means()
-                        .into_iter()
-                        .zip(turns.earlier_means())
-                        .map(|(now, then)| now - then);
-                    Estimate::of(&moves.collect::<Vec<_>>())
-                }
-                None => None,
-            };
             // More launches would only repeat the four levels.
-            if noise.is_some_and(|noise| {
-                2.0 * noise.standard_deviation() <= between.standard_deviation()
-            }) {
+            if noise.is_some_and(|noise| 2.0 * noise <= between.standard_deviation()) {
                 return Some(Stopped::LaunchesDiffer);
             }
         }

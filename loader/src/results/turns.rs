@@ -29,11 +29,6 @@ impl Turns {
         self.means_at(self.doublings())
     }
 
-    /// The same from only the first half of each turn's calls.
-    pub fn earlier_means(&self) -> Vec<f64> {
-        self.means_at(self.doublings().and_then(|doublings| doublings.checked_sub(1)))
-    }
-
     /// Each side's means over the calls that both made.
     pub fn on_common_inputs(&self, other: &Self) -> [Vec<f64>; 2] {
         let common = self.doublings().min(other.doublings());
