@@ -15,7 +15,8 @@ static uint64_t dependent_loads() {
   const uint64_t lanes = gpu::get_lane_size();
 
   const uint64_t start = gpu::processor_clock();
-  // The table is all zeros, but each load has to wait for the last to know that.
+  // The table is all zeros, but each load has to wait for the last to know
+  // that.
   uint64_t word = gpu::get_lane_id();
   while (word < SLICE_WORDS)
     word += lanes + __atomic_load_n(&slice[word], __ATOMIC_RELAXED);

@@ -49,7 +49,8 @@ extern "C" int main(int argc, char **argv, char **) {
       if (libc::fread(block, 1, sizeof(block), libc::stdin) != sizeof(block))
         return 1;
     }
-  else if (name == "spin-ticks") // In millions, which on NVIDIA are milliseconds.
+  else if (name ==
+           "spin-ticks") // In millions, which on NVIDIA are milliseconds.
     for (const uint64_t start = gpu::fixed_frequency_clock();
          gpu::fixed_frequency_clock() - start < count * 1000000ull;)
       ;

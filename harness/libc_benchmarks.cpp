@@ -1,5 +1,6 @@
 // Stands in for the two source files of libc's LibcGpuBenchmark library. It is
-// built with -fno-access-control, as libc's Benchmark keeps its function private.
+// built with -fno-access-control, as libc's Benchmark keeps its function
+// private.
 
 #include "benchmarks/gpu/LibcGpuBenchmark.h"
 #include "src/__support/CPP/algorithm.h"
@@ -20,7 +21,8 @@ uint32_t registered;
 void fence() { cpp::atomic_thread_fence(cpp::MemoryOrder::ACQ_REL); }
 
 // From LLVM 22 the function takes a call index and its result is final.
-// Before, it takes nothing, and the cost of reading the clock is yet to come off.
+// Before, it takes nothing, and the cost of reading the clock is yet to come
+// off.
 template <typename B>
 auto call(B &benchmark, uint32_t index) -> decltype(benchmark.target(index)) {
   return benchmark.target(index);

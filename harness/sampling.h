@@ -1,7 +1,7 @@
 // The device side of gpu-loader's benchmarks: it calls benchmark functions when
-// the host asks, and stores what they return. loader/src/bench/harness.rs is the
-// other end; the structures here, and the version in the kernels' names, must
-// match it.
+// the host asks, and stores what they return. loader/src/bench/harness.rs is
+// the other end; the structures here, and the version in the kernels' names,
+// must match it.
 //
 // The file that includes this first defines libc's `gpu` functions, `fence`,
 // `registry`, `registered`, `MAX_BENCHMARKS`, `call` and `clock_overhead`.
@@ -47,7 +47,7 @@ struct Receipt {
   uint64_t multiprocessor;
   uint64_t cycles;
   uint64_t ticks;
-  uint64_t next_turn; // Filled in alone, for an order with no calls.
+  uint64_t next_slot; // Filled in alone, for an order with no calls.
 };
 
 [[maybe_unused]] constexpr int hardware_field(int id, int offset, int bits) {
@@ -58,7 +58,8 @@ uint32_t multiprocessor_id() {
 #ifdef __NVPTX__
   return __nvvm_read_ptx_sreg_smid();
 #elif defined(__GFX9__)
-  // The compute unit, shader array and engine from HW_ID; on gfx94x, the die too.
+  // The compute unit, shader array and engine from HW_ID; on gfx94x, the die
+  // too.
   uint32_t id = __builtin_amdgcn_s_getreg(hardware_field(4, 8, 8));
 #if defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__) ||       \
     defined(__gfx950__)
@@ -73,9 +74,9 @@ uint32_t multiprocessor_id() {
 #endif
 }
 
-// On NVIDIA, which of a multiprocessor's four partitions the wave after this one
-// will start in. Where launches do not take turns, a value that is no turn.
-uint64_t next_turn() {
+// On NVIDIA, which of a multiprocessor's four partitions the wave after this
+// one will start in. Elsewhere, a value that is no slot.
+uint64_t next_slot() {
 #ifdef __NVPTX__
   return (__nvvm_read_ptx_sreg_warpid() + 1) % 4;
 #else
@@ -147,7 +148,8 @@ KERNEL void __gpu_loader_list_v1(Catalog *catalog, uint64_t capacity) {
 
 // Carries out orders, from number `sequence` on, until one is the last. Samples
 // gather in `scratch`, on the device, and go to the host in `samples` once the
-// block has stopped measuring. Both are indexed by block, then call, then thread.
+// block has stopped measuring. Both are indexed by block, then call, then
+// thread.
 KERNEL void __gpu_loader_sample_v1(const Order *order, uint64_t sequence,
                                    Receipt *receipts, uint64_t *scratch,
                                    uint64_t *samples) {
@@ -162,7 +164,7 @@ KERNEL void __gpu_loader_sample_v1(const Order *order, uint64_t sequence,
     const uint64_t count = threads * load(order->calls);
     if (count == 0) {
       if (block == 0 && thread == 0)
-        store(receipts->next_turn, next_turn());
+        store(receipts->next_slot, next_slot());
       return;
     }
 

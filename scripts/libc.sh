@@ -139,6 +139,9 @@ need_upstream_loader() {
     "${flags[@]}" -lz -l:libzstd.so.1 -L"$build/cuda/lib64/stubs" -lcuda -o "$build/upstream-loader"
 }
 
+# shellcheck disable=SC2034 # for the scripts that read this one
+hermetic_tests='^libc\.test\.(src|include|utils)\.'
+
 # Hermetic tests that between them use most kinds of instruction, and link quickly.
 hermetic_spread='fmax|sin|sinf|atan2|exp|log|tanhf|asinf16|log2f16|fma|hypot|round|llrint|modff'
 hermetic_spread+='|strtod|quick_sort|malloc|memmove|strstr|snprintf|fgets|clock_gettime|nanosleep|stdc_bit_width_ul'

@@ -130,10 +130,14 @@ fn unlike_runs_are_refused_or_doubted() {
         Err(CompareError::Devices(..))
     ));
     assert_eq!(changed(|run| run.settings.blocks[0] = 2), Err(CompareError::NothingInCommon));
-    assert_eq!(
-        verdicts(&changed(|run| run.device.card = "1".into()).unwrap()),
-        [Verdict::Inconclusive]
-    );
+    assert_eq!(verdicts(&changed(|_| ()).unwrap()), [Verdict::Slower]);
+    let advice = |change| changed(change).unwrap().lines[0].advice.unwrap();
+    assert_mentions(advice(|run| run.device.card = "1".into()), &["one card"]);
+    assert_mentions(advice(|run| run.settings.earlier_stacks = None), &["--keep-warm"]);
+    assert_mentions(advice(|run| run.settings.earlier_stacks = Some(vec![4096])), &["same images"]);
+    let mut far_slower = steady(&[("B", 1200)]);
+    far_slower.device.card = "1".into();
+    assert_eq!(verdicts(&compare(&old, &far_slower).unwrap()), [Verdict::Slower]);
     let older = changed(|run| run.rows[0].samples.as_mut().unwrap().overhead = 20).unwrap();
     assert_mentions(&older.warnings[0], &["LLVM 22 changed"]);
     new.settings.filter = Some("B".into());

@@ -245,16 +245,18 @@ impl<'p, 'a> Harness<'p, 'a> {
         Ok(*times.select_nth_unstable(25).1)
     }
 
-    /// Makes what ran before not count: empties the caches, and does so again until the next
+    /// Makes what ran before not count: empties the caches, then launches nothing until the next
     /// launch will get the warp slot of this turn.
     fn prepare_launch(&mut self) -> Result<(), Halt> {
         self.post(Order::default());
-        let everywhere = Grid::linear(self.program.device.info().multiprocessors, 1);
-        for _ in 0..TURNS {
-            self.launch(everywhere, EVICTING_SHARED_BYTES)?;
+        // Counting down suits the usual block of two waves, which then needs no padding.
+        let slot = (TURNS as u64 - self.turn) % TURNS as u64;
+        let blocks = self.program.device.info().multiprocessors.min(self.blocks as u32);
+        for shared_bytes in [EVICTING_SHARED_BYTES, 0, 0, 0] {
+            self.launch(Grid::linear(blocks, 1), shared_bytes)?;
             self.program.join()?;
-            let next_turn = self.shared.words()[ORDER_WORDS + 4].load(Relaxed);
-            if next_turn == self.turn || next_turn >= TURNS as u64 {
+            let next_slot = self.shared.words()[ORDER_WORDS + 4].load(Relaxed);
+            if next_slot == slot || next_slot >= TURNS as u64 {
                 break;
             }
         }

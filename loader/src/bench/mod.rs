@@ -71,6 +71,7 @@ impl Plan {
             blocks: grid.blocks,
             stack_bytes: 0,
             fixed_addresses: false,
+            earlier_stacks: None,
             pairs: Vec::new(),
             filter: self.filter.as_ref().map(Regex::to_string),
             stopping: self.stopping.filter(|_| kind == Kind::Harness),

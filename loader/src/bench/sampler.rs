@@ -15,7 +15,7 @@ use crate::results::{Row, Stopping, TURNS};
 /// A warm-up round is as many calls as take this long, up to `MOST_WARM_UP_CALLS`.
 const WARM_UP_CYCLES: u64 = 150_000;
 const MOST_WARM_UP_CALLS: u32 = 16;
-const MOST_WARM_UP_ROUNDS: u32 = 16;
+const MOST_WARM_UP_ROUNDS: u32 = 8;
 /// Caches settle in steps, so a benchmark that has moved must then hold for this many rounds.
 const STEADY_ROUNDS: u32 = 2;
 
@@ -159,7 +159,7 @@ impl<S: Source> Sampler<'_, S> {
         self.source.run(subject.benchmark, subject.call_index(skipped), calls, &mut self.batch)
     }
 
-    /// The noise within a launch that has had only one call, from two more. Those would tip
+    /// The noise within a launch that has had only one call, from up to two more. Those would tip
     /// the balance between the launches, so they do not count as samples.
     fn probe(&mut self, subject: &mut Subject) -> Result<Option<f64>, Halt> {
         let mut moments = subject.recorder.turn(TURNS - 1);
@@ -167,6 +167,10 @@ impl<S: Source> Sampler<'_, S> {
             self.run(subject, skipped, 1)?;
             subject.warm_up_calls += 1;
             moments.add(self.batch.mean(), 1);
+            // Noise would hardly give the same whole number twice.
+            if moments.squares < 0.5 {
+                break;
+            }
         }
         Ok(moments.estimate().map(|estimate| estimate.standard_deviation()))
     }

@@ -44,6 +44,8 @@ pub struct Job<'a> {
     launch: LaunchOptions,
     asked: MeasureOptions,
     form: Form,
+    /// Each size that the device's stacks have had, in order.
+    stacks: Vec<u32>,
     json: Option<OutputFile>,
     raw_samples: Option<OutputFile>,
 }
@@ -68,7 +70,17 @@ impl<'a> Job<'a> {
                 .transpose()
         };
         let (json, raw_samples) = (wanted(&asked.json)?, wanted(&asked.raw_samples)?);
-        Ok(Self { session, plan, standing, launch, asked, form, json, raw_samples })
+        Ok(Self {
+            session,
+            plan,
+            standing,
+            launch,
+            asked,
+            form,
+            stacks: Vec::new(),
+            json,
+            raw_samples,
+        })
     }
 
     fn json_takes_stdout(&self) -> bool {
@@ -226,6 +238,11 @@ impl<'a> Job<'a> {
             Failure::of_measuring(path, image.target.vendor, &measured.outcome, current.as_deref());
         run.settings.stack_bytes = measured.outcome.stack_bytes;
         run.settings.fixed_addresses = restart::addresses_are_fixed();
+        let declared = image.kernels.iter().map(|kernel| kernel.stack.bytes);
+        let stack = declared.fold(run.settings.stack_bytes, u32::max);
+        self.stacks.pop_if(|last| *last == stack);
+        run.settings.earlier_stacks = (!self.launch.keep_warm).then(|| self.stacks.clone());
+        self.stacks.push(stack);
         run.settings.pairs = self.asked.pair.iter().map(ToString::to_string).collect();
         run.error = failure.as_ref().map(|failure| failure.message.clone());
         run.rows = measured.rows;

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::contrast::{Contrast, Side, run_to_run_spread};
-use super::{Candidate, Comparison};
+use super::contrast::{Contrast, Side};
+use super::{Candidate, Comparison, Doubt};
+use crate::device::Unit;
 use crate::results::{Row, RowKey, Run, TURNS, TableLayout};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -56,6 +57,27 @@ fn is_from_before_llvm_22(row: &Row) -> bool {
         || row.summary.as_ref().is_some_and(|summary| summary.table != TableLayout::Llvm22)
 }
 
+/// The percentages are a little above the most that each cause has moved a row of libc's.
+fn doubt<'a>(first: &Entry, all: impl Iterator<Item = &'a Entry<'a>> + Clone) -> Option<Doubt> {
+    let any = |differs: &dyn Fn(&Entry) -> bool| all.clone().any(differs);
+    let settings = &first.run.settings;
+    // The benchmark before can leave data in the L1 cache.
+    let (up_to_percent, advice) =
+        if any(&|e| e.after != first.after && e.run.settings.filter != settings.filter) {
+            (25.0, "measure both with the same --filter")
+        // How far a table is from the multiprocessor depends on the card, and on where it was loaded.
+        } else if any(&|e| e.run.device.card != first.run.device.card) {
+            (12.0, "measure both on one card")
+        } else if settings.earlier_stacks.is_none()
+            || any(&|e| e.run.settings.earlier_stacks != settings.earlier_stacks)
+        {
+            (12.0, "measure both after the same images, and without --keep-warm")
+        } else {
+            return None;
+        };
+    Some(Doubt { up_to_percent, advice })
+}
+
 fn check_alike(old: &[Run], new: &[Run]) -> Result<(), CompareError> {
     let mut runs = old.iter().chain(new);
     let first = runs.next().ok_or(CompareError::NothingInCommon)?;
@@ -84,12 +106,6 @@ pub fn between_runs(
         new_rows.iter().filter_map(|(key, after)| Some((key, old_rows.get(key)?, after)))
     {
         let (first, all) = (&before[0], || before.iter().chain(after));
-        let one_card = all().all(|entry| entry.run.device.card == first.run.device.card);
-        let spread = run_to_run_spread(unit, one_card);
-        if !one_card {
-            warnings
-                .insert("these are from different cards of one model, so the intervals are wider");
-        }
         if all().any(|entry| is_from_before_llvm_22(entry.row) != is_from_before_llvm_22(first.row))
         {
             warnings.insert(
@@ -99,16 +115,11 @@ pub fn between_runs(
         if all().any(|entry| entry.run.device.driver != first.run.device.driver) {
             warnings.insert("the driver's version differs");
         }
-        // The benchmark before can leave data in the cache that is worth a fifth of a mean.
-        let reordered = spread > 0.0
-            && all().any(|entry| {
-                entry.after != first.after && entry.run.settings.filter != first.run.settings.filter
-            });
         candidates.push(Candidate {
             name: labels[key].clone(),
             reference_name: None,
-            contrast: Contrast::new(&side(after), &side(before), spread),
-            doubt: reordered.then_some("measure both with the same --filter"),
+            contrast: Contrast::new(&side(after), &side(before), unit),
+            doubt: doubt(first, all()).filter(|_| unit == Unit::Cycles),
         });
     }
     if candidates.is_empty() {

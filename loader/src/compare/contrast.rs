@@ -4,15 +4,11 @@ use crate::device::Unit;
 use crate::results::statistics::Estimate;
 
 /// The standard deviation of a row's ratio between two runs, beyond what their turns show.
-/// docs/performance.md has the measurements that these round up.
-const SAME_CARD_SPREAD: f64 = 0.0025;
-const OTHER_CARD_SPREAD: f64 = 0.015;
-
-pub fn run_to_run_spread(unit: Unit, same_card: bool) -> f64 {
+/// docs/performance.md has the measurement that this rounds up.
+fn run_to_run_spread(unit: Unit) -> f64 {
     match unit {
+        Unit::Cycles => 0.0025,
         Unit::Instructions => 0.0,
-        Unit::Cycles if same_card => SAME_CARD_SPREAD,
-        Unit::Cycles => OTHER_CARD_SPREAD,
     }
 }
 
@@ -39,7 +35,7 @@ pub struct Contrast {
 }
 
 impl Contrast {
-    pub fn new(subject: &Side, reference: &Side, spread: f64) -> Self {
+    pub fn new(subject: &Side, reference: &Side, unit: Unit) -> Self {
         let (mean, reference_mean) = (subject.mean(), reference.mean());
         let ratio = if reference_mean > 0.0 { mean / reference_mean } else { 1.0 };
         // A turn has the same warp slot and inputs on both sides, so what those do cancels.
@@ -57,7 +53,7 @@ impl Contrast {
             .max_by(|a, b| a.standard_error.total_cmp(&b.standard_error));
         let difference = wider.map(|noise| Estimate {
             mean: mean - reference_mean,
-            ..noise.plus_noise(spread * mean, f64::INFINITY)
+            ..noise.plus_noise(run_to_run_spread(unit) * mean, f64::INFINITY)
         });
         Self { mean, reference_mean, difference }
     }

@@ -72,8 +72,14 @@ struct Candidate {
     name: String,
     reference_name: Option<String>,
     contrast: Contrast,
-    /// Why a difference here would prove nothing.
-    doubt: Option<&'static str>,
+    doubt: Option<Doubt>,
+}
+
+/// Something other than the code that could account for a difference.
+#[derive(Clone, Copy)]
+struct Doubt {
+    up_to_percent: f64,
+    advice: &'static str,
 }
 
 impl Comparison {
@@ -91,9 +97,13 @@ impl Comparison {
                 }
                 _ if contrast.is_within_margin(margin_percent) => (Verdict::Same, None),
                 _ if chance > FALSE_ALARM_RATE => (Verdict::Inconclusive, None),
-                Some(_) => (Verdict::Inconclusive, doubt),
-                None if contrast.mean < contrast.reference_mean => (Verdict::Faster, None),
-                None => (Verdict::Slower, None),
+                Some(doubt)
+                    if contrast.chance_within_margin(doubt.up_to_percent) > FALSE_ALARM_RATE =>
+                {
+                    (Verdict::Inconclusive, Some(doubt.advice))
+                }
+                _ if contrast.mean < contrast.reference_mean => (Verdict::Faster, None),
+                _ => (Verdict::Slower, None),
             };
             let Contrast { mean, reference_mean, .. } = contrast;
             let (ratio, interval) = (contrast.ratio(), contrast.interval());

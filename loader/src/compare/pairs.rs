@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::contrast::{Contrast, Side, run_to_run_spread};
+use super::contrast::{Contrast, Side};
 use super::{Candidate, Comparison};
 use crate::results::{Row, Run};
 
@@ -93,9 +93,8 @@ pub fn within_run(run: &Run, margin_percent: f64) -> Comparison {
         Candidate {
             name: subject.name.clone(),
             reference_name: Some(reference.name.clone()),
-            contrast: Contrast::new(&ours, &theirs, run_to_run_spread(run.unit, true)),
-            doubt: (subject.threads != reference.threads)
-                .then_some("they ran on different numbers of threads"),
+            contrast: Contrast::new(&ours, &theirs, run.unit),
+            doubt: None,
         }
     };
     Comparison::judge(pairs(run).into_iter().map(candidate).collect(), run.unit, margin_percent)

@@ -84,6 +84,9 @@ pub struct Settings {
     pub stack_bytes: u32,
     /// Whether address randomisation was off, so that another run is laid out the same.
     pub fixed_addresses: bool,
+    /// The stack sizes that the device had before in this process, which decide where in its
+    /// memory the image lands. `None` where that is unknown, as when it is kept warm.
+    pub earlier_stacks: Option<Vec<u32>>,
     /// As given to `--pair`.
     pub pairs: Vec<String>,
     pub filter: Option<String>,

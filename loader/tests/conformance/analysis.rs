@@ -10,7 +10,10 @@ fn once(_: &Backend, release: u32) -> bool {
 }
 
 crate::cases![
-    a_planted_slowdown_is_found_between_images_and_between_files if once,
+    a_planted_slowdown_is_found_between_images_and_between_files if |backend, release| {
+        // On hardware, 3% is within what being kept warm can do.
+        release == 22 && (!backend.warm || backend.name == "emulator")
+    },
     libc_is_paired_with_the_vendor_and_agrees_with_it if once,
     divergence_shows_as_two_peaks if once,
     a_sweep_measures_each_block_size if once,

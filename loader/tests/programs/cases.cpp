@@ -108,8 +108,9 @@ static bool count_on_the_host(uint64_t from, int steps) {
   uint64_t count = from;
   for (int step = 0; step < steps; ++step) {
     auto port = libc::rpc::client.open<INCREMENT>();
-    port.send_and_recv([&](auto *packet, uint32_t) { packet->data[0] = count; },
-                       [&](auto *packet, uint32_t) { count = packet->data[0]; });
+    port.send_and_recv(
+        [&](auto *packet, uint32_t) { packet->data[0] = count; },
+        [&](auto *packet, uint32_t) { count = packet->data[0]; });
 #if LLVM_RELEASE < 23
     port.close();
 #endif
@@ -120,7 +121,8 @@ static bool count_on_the_host(uint64_t from, int steps) {
 #ifdef MALLOC_CALLS_HOST
 static int allocate(int rounds) {
   for (int round = 0; round < rounds; ++round) {
-    auto *block = static_cast<volatile uint64_t *>(libc::malloc(8 + round % 9 * 8));
+    auto *block =
+        static_cast<volatile uint64_t *>(libc::malloc(8 + round % 9 * 8));
     if (!block)
       return 1;
     const uint64_t mark = gpu::get_block_id() << 32 | gpu::get_thread_id();

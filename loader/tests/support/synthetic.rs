@@ -150,6 +150,7 @@ pub fn run_of(rows: Vec<Row>) -> Run {
             blocks: [1; 3],
             stack_bytes: 0,
             fixed_addresses: true,
+            earlier_stacks: Some(Vec::new()),
             pairs: Vec::new(),
             filter: None,
             stopping: Some(DEFAULTS),

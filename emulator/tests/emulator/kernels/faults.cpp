@@ -22,7 +22,9 @@ KERNEL(lds_overrun) {
   SHARED volatile u32 words[128];
   words[data[0]] = 1;
 }
-KERNEL(misaligned) { __atomic_fetch_add((u32 *)((u8 *)data + 2), 1, __ATOMIC_RELAXED); }
+KERNEL(misaligned) {
+  __atomic_fetch_add((u32 *)((u8 *)data + 2), 1, __ATOMIC_RELAXED);
+}
 KERNEL(wild_jump) { ((void (*)())data)(); }
 KERNEL(trap) { __builtin_trap(); }
 KERNEL(unimplemented) {

@@ -6,8 +6,10 @@
 // Counts the visits to each point of a 16 x 16 x 16 grid of 4 x 3 x 7 blocks.
 KERNEL(visit) {
   u32 x = 4 * BLOCK + THREAD;
-  u32 y = 3 * __builtin_amdgcn_workgroup_id_y() + __builtin_amdgcn_workitem_id_y();
-  u32 z = 7 * __builtin_amdgcn_workgroup_id_z() + __builtin_amdgcn_workitem_id_z();
+  u32 y =
+      3 * __builtin_amdgcn_workgroup_id_y() + __builtin_amdgcn_workitem_id_y();
+  u32 z =
+      7 * __builtin_amdgcn_workgroup_id_z() + __builtin_amdgcn_workitem_id_z();
   ADD(data[256 * z + 16 * y + x], __builtin_amdgcn_grid_size_y());
 }
 
@@ -47,7 +49,8 @@ KERNEL(unaligned) {
   data[THREAD] = *(volatile loose *)&bytes[THREAD % 8 + 1];
 }
 
-template <typename T, typename Pointer> static void every_atomic(Pointer words) {
+template <typename T, typename Pointer>
+static void every_atomic(Pointer words) {
   const T value = T(THREAD) - 100;
   ADD(words[0], value);
   __atomic_fetch_sub(&words[1], value, __ATOMIC_RELAXED);
@@ -57,7 +60,9 @@ template <typename T, typename Pointer> static void every_atomic(Pointer words) 
   __atomic_fetch_and(&words[4], ~(T(1) << (8 + THREAD % 7)), __ATOMIC_RELAXED);
   __atomic_fetch_xor(&words[5], T(THREAD == 9 ? 0 : THREAD), __ATOMIC_RELAXED);
   ADD(words[7], __atomic_exchange_n(&words[6], T(3), __ATOMIC_RELAXED));
-  for (T seen = 0; !__atomic_compare_exchange_n(&words[8], &seen, seen + 2, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);)
+  for (T seen = 0;
+       !__atomic_compare_exchange_n(&words[8], &seen, seen + 2, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);)
     ;
 }
 
@@ -91,6 +96,7 @@ KERNEL(wait_for_host) {
 }
 
 KERNEL(wait_ticks) {
-  for (u64 start = __builtin_readsteadycounter(); __builtin_readsteadycounter() - start < data[0];)
+  for (u64 start = __builtin_readsteadycounter();
+       __builtin_readsteadycounter() - start < data[0];)
     __builtin_amdgcn_s_sleep(2);
 }

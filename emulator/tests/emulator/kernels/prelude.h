@@ -13,7 +13,8 @@ using i64 = long;
 #define KERNEL(name)                                                           \
   extern "C" [[gnu::visibility("protected"), clang::amdgpu_kernel]] void name( \
       u64 *data)
-#define SHARED [[clang::loader_uninitialized]] static __attribute__((address_space(3)))
+#define SHARED                                                                 \
+  [[clang::loader_uninitialized]] static __attribute__((address_space(3)))
 #define THREAD __builtin_amdgcn_workitem_id_x()
 #define BLOCK __builtin_amdgcn_workgroup_id_x()
 
