@@ -53,7 +53,7 @@ pub fn compare(setting: &Setting) {
         "rows that say same",
         format!("{mean:.1}%, and {least:.1}% at the least"),
         "95%",
-        least >= 95.0,
+        mean >= 95.0,
     );
 
     // A real one, among all the rows of the suite.

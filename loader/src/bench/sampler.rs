@@ -128,14 +128,12 @@ impl<S: Source> Sampler<'_, S> {
                 && taken.is_power_of_two()
                 && subject.fills_a_launch(self.source.now() - started)
             {
-                (subject.calls_per_launch, subject.visit_cycles) =
-                    (taken, subject.recorder.elapsed().0);
+                (subject.first_calls, subject.visit_cycles) = (taken, subject.recorder.elapsed().0);
             }
-            if taken == subject.calls_per_launch {
+            if taken == subject.calls_now() {
                 break;
             }
-            let wanted =
-                if subject.launches == 0 { taken } else { subject.calls_per_launch - taken };
+            let wanted = if subject.launches == 0 { taken } else { subject.calls_now() - taken };
             self.run(subject, taken, wanted.min(most_calls))?;
         }
 
@@ -163,16 +161,24 @@ impl<S: Source> Sampler<'_, S> {
     /// the balance between the launches, so they do not count as samples.
     fn probe(&mut self, subject: &mut Subject) -> Result<Option<f64>, Halt> {
         let mut moments = subject.recorder.turn(TURNS - 1);
+        let (mut last, mut only_fell) = (moments.mean, true);
         for skipped in [1, 2] {
             self.run(subject, skipped, 1)?;
             subject.warm_up_calls += 1;
-            moments.add(self.batch.mean(), 1);
+            only_fell &= self.batch.mean() <= last;
+            last = self.batch.mean();
+            moments.add(last, 1);
             // Noise would hardly give the same whole number twice.
             if moments.squares < 0.5 {
                 break;
             }
         }
-        Ok(moments.estimate().map(|estimate| estimate.standard_deviation()))
+        // A cost that only falls is a cache still gaining lines, which no sampling cures.
+        Ok(if only_fell {
+            Some(0.0)
+        } else {
+            moments.estimate().map(|estimate| estimate.standard_deviation())
+        })
     }
 
     fn warm_up(&mut self, subject: &mut Subject) -> Result<(), Halt> {

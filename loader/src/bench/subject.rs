@@ -25,7 +25,7 @@ pub struct Subject<'a> {
     pub launches: u64,
     /// In each warm-up round. The first launch decides this and the next three.
     pub round_calls: u32,
-    pub calls_per_launch: u32,
+    pub first_calls: u32,
     pub visit_cycles: u64,
     /// Whether its very first call already cost what the second did.
     pub starts_warm: bool,
@@ -44,7 +44,7 @@ impl<'a> Subject<'a> {
             recorder: Recorder::new(benchmark),
             launches: 0,
             round_calls: 1,
-            calls_per_launch: 0,
+            first_calls: 0,
             visit_cycles: 0,
             starts_warm: false,
             warm_up_calls: 0,
@@ -54,11 +54,23 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// How many calls this launch's turn has had before. Each round of four launches doubles it.
+    fn calls_before(&self) -> u64 {
+        match self.launches / LEAST_LAUNCHES {
+            0 => 0,
+            round => u64::from(self.first_calls) << (round - 1),
+        }
+    }
+
+    /// How many calls this launch takes. 0 until the first has decided.
+    pub fn calls_now(&self) -> u32 {
+        self.first_calls.max(self.calls_before() as u32)
+    }
+
     /// The index of this launch's call after the first `skipped`.
     pub fn call_index(&self, skipped: u32) -> u32 {
-        let (round, turn) = (self.launches / LEAST_LAUNCHES, self.launches % LEAST_LAUNCHES);
-        (turn + LEAST_LAUNCHES * (round * u64::from(self.calls_per_launch) + u64::from(skipped)))
-            as u32
+        (self.launches % LEAST_LAUNCHES
+            + LEAST_LAUNCHES * (self.calls_before() + u64::from(skipped))) as u32
     }
 
     /// Samples are whole numbers, so nothing finer than half of one is asked for.
@@ -92,7 +104,9 @@ impl<'a> Subject<'a> {
         if self.recorder.calls() >= MOST_CALLS {
             return Some(Stopped::OutOfTime);
         }
-        if !launches.is_power_of_two() || self.recorder.count() < self.stopping.min_samples {
+        if !self.recorder.calls().is_power_of_two()
+            || self.recorder.count() < self.stopping.min_samples
+        {
             return None;
         }
         let turns = self.recorder.turns();
@@ -122,7 +136,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn visits_left(&self) -> u64 {
-        let next_chance = (self.launches + 1).next_power_of_two().max(LEAST_LAUNCHES);
+        let next_chance = (self.launches + 1).next_multiple_of(LEAST_LAUNCHES);
         if self.is_done() { 0 } else { next_chance - self.launches }
     }
 

@@ -51,6 +51,21 @@ fn side(entries: &[Entry]) -> Side {
     }
 }
 
+/// Where one run made more calls than the other, leaving those out makes the inputs cancel.
+/// That is only done if it does not hide something, such as a rare path that has become slow.
+fn contrast(old: &[Entry], new: &[Entry], unit: Unit) -> Contrast {
+    let whole = [side(new), side(old)];
+    let common = match (new, old) {
+        ([new], [old]) => Side::on_common_inputs([new.row, old.row]),
+        _ => None,
+    };
+    let is_typical =
+        |(part, whole): (&Side, &Side)| (part.mean() - whole.mean()).abs() <= 0.015 * whole.mean();
+    let [new, old] =
+        common.filter(|common| common.iter().zip(&whole).all(is_typical)).unwrap_or(whole);
+    Contrast::new(&new, &old, unit)
+}
+
 /// LLVM 22 changed the inputs, and what is taken off each sample.
 fn is_from_before_llvm_22(row: &Row) -> bool {
     row.samples.as_ref().is_some_and(|samples| samples.overhead > 0)
@@ -118,7 +133,7 @@ pub fn between_runs(
         candidates.push(Candidate {
             name: labels[key].clone(),
             reference_name: None,
-            contrast: Contrast::new(&side(after), &side(before), unit),
+            contrast: contrast(before, after, unit),
             doubt: doubt(first, all()).filter(|_| unit == Unit::Cycles),
         });
     }

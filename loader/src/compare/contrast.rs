@@ -1,13 +1,14 @@
 //! The difference between two means, and how sure it is.
 
 use crate::device::Unit;
+use crate::results::Row;
 use crate::results::statistics::Estimate;
 
 /// The standard deviation of a row's ratio between two runs, beyond what their turns show.
 /// docs/performance.md has the measurement that this rounds up.
 fn run_to_run_spread(unit: Unit) -> f64 {
     match unit {
-        Unit::Cycles => 0.0025,
+        Unit::Cycles => 0.001,
         Unit::Instructions => 0.0,
     }
 }
@@ -22,7 +23,18 @@ pub struct Side {
 }
 
 impl Side {
-    fn mean(&self) -> f64 {
+    /// Two rows over just the calls that both made, if each has a turn.
+    pub fn on_common_inputs(rows: [&Row; 2]) -> Option<[Self; 2]> {
+        let [ours, theirs] = rows.map(|row| row.samples.as_ref().map(|samples| &samples.turns));
+        let means = ours?.on_common_inputs(theirs?);
+        let count = means.iter().map(Vec::len).min().filter(|&count| count > 0)?;
+        Some(means.map(|mut turns| {
+            turns.truncate(count);
+            Self { means: vec![turns.iter().sum::<f64>() / count as f64], turns }
+        }))
+    }
+
+    pub fn mean(&self) -> f64 {
         self.means.iter().sum::<f64>() / self.means.len() as f64
     }
 }
@@ -72,8 +84,9 @@ impl Contrast {
         (self.reference_mean * percent / 100.0).max(1.0)
     }
 
+    /// By two one-sided tests, each at 5%.
     pub fn is_within_margin(&self, percent: f64) -> bool {
-        self.difference.is_some_and(|d| d.mean.abs() + d.margin() <= self.margin(percent))
+        self.difference.is_some_and(|d| d.mean.abs() + d.bound(0.95) <= self.margin(percent))
     }
 
     /// The two-sided p-value of the true difference being no more than the margin.

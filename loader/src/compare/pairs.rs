@@ -75,21 +75,9 @@ pub fn pairs(run: &Run) -> Vec<(&Row, &Row)> {
 /// Has no lines if the run has no pairs.
 pub fn within_run(run: &Run, margin_percent: f64) -> Comparison {
     let candidate = |(subject, reference): (&Row, &Row)| {
-        let [ours, theirs] = match (&subject.samples, &reference.samples) {
-            (Some(ours), Some(theirs))
-                if !ours.turns.means().is_empty() && !theirs.turns.means().is_empty() =>
-            {
-                let [mut ours, mut theirs] = ours.turns.on_common_inputs(&theirs.turns);
-                let turns = ours.len().min(theirs.len());
-                ours.truncate(turns);
-                theirs.truncate(turns);
-                [ours, theirs].map(|turns| Side {
-                    means: vec![turns.iter().sum::<f64>() / turns.len() as f64],
-                    turns,
-                })
-            }
-            _ => [subject, reference].map(|row| Side { means: vec![row.mean], turns: Vec::new() }),
-        };
+        let whole =
+            || [subject, reference].map(|row| Side { means: vec![row.mean], turns: Vec::new() });
+        let [ours, theirs] = Side::on_common_inputs([subject, reference]).unwrap_or_else(whole);
         Candidate {
             name: subject.name.clone(),
             reference_name: Some(reference.name.clone()),

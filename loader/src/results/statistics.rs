@@ -50,7 +50,12 @@ impl Estimate {
 
     /// Half the 95% interval.
     pub fn margin(&self) -> f64 {
-        self.distribution().inverse_cdf(0.975) * self.standard_error
+        self.bound(0.975)
+    }
+
+    /// What the error stays below with this probability.
+    pub fn bound(&self, probability: f64) -> f64 {
+        self.distribution().inverse_cdf(probability) * self.standard_error
     }
 
     /// Twice the chance that noise alone exceeds `excess`.
