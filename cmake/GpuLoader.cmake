@@ -11,7 +11,7 @@ if(CMAKE_VERSION VERSION_LESS 3.20)
 endif()
 
 find_program(GPU_LOADER_EXECUTABLE gpu-loader
-  HINTS "${CMAKE_CURRENT_LIST_DIR}/../target/release"
+  HINTS "${CMAKE_CURRENT_LIST_DIR}/../target/release" "${CMAKE_CURRENT_LIST_DIR}/../../../bin"
   NO_CMAKE_FIND_ROOT_PATH
   DOC "The gpu-loader program")
 if(NOT GPU_LOADER_EXECUTABLE)

@@ -5,9 +5,20 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+# The major version of the llvm-project checkout that LLVM_PROJECT names, if it names one.
+checkout_release() {
+  [ -z "${LLVM_PROJECT-}" ] || grep -oP 'set\(LLVM_VERSION_MAJOR \K[0-9]+' "$LLVM_PROJECT/cmake/Modules/LLVMVersion.cmake"
+}
+checkout_release >/dev/null || die "LLVM_PROJECT=$LLVM_PROJECT is not a checkout of llvm-project"
+
 # Unpacks what a runtimes build reads into build/llvm-VERSION.
 need_llvm_source() {
   local version=$1 tree=$build/llvm-$1 scratch=$build/download-$1 mirror apt listed
+  if [ "$(checkout_release)" = "$version" ]; then
+    [[ -L $tree || ! -e $tree ]] || die "$tree was downloaded earlier; remove $build to use LLVM_PROJECT"
+    mkdir -p "$build"
+    ln -sfn "$(realpath "$LLVM_PROJECT")" "$tree"
+  fi
   [ -d "$tree" ] && return
   need_packages xz-utils debian-archive-keyring
   say "downloading LLVM $version's source package"

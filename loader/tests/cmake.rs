@@ -49,6 +49,94 @@ fn lit_is_given_the_loader_on_llvm_23() {
     assert_mentions(line, &["gpu-loader-launcher"]);
 }
 
+#[test]
+fn an_installed_copy_builds_a_benchmark_from_anywhere() {
+    let folder = tempfile::Builder::new().prefix("with space ").tempdir().unwrap();
+    let install = || {
+        Command::new(support::LOADER)
+            .args(["install", "--upstream-names", "first"])
+            .current_dir(&folder)
+            .output()
+            .unwrap()
+    };
+    assert!(install().status.success());
+    let printed = stdout(&install());
+    assert_eq!(
+        printed,
+        format!(
+            "-DCMAKE_PROJECT_INCLUDE={}/first/share/gpu-loader/cmake/GpuLoader.cmake\n",
+            folder.path().display()
+        )
+    );
+    let prefix = folder.path().join("moved");
+    fs::rename(folder.path().join("first"), &prefix).unwrap();
+    for (name, text) in [
+        ("man/man1/gpu-loader-compare.1", "margin"),
+        ("bash-completion/completions/gpu-loader", "--keep-warm"),
+    ] {
+        assert_mentions(&fs::read_to_string(prefix.join("share").join(name)).unwrap(), &[text]);
+    }
+    assert!(
+        Command::new(prefix.join("bin/nvptx-loader"))
+            .arg("--version")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+
+    // The settings of a real build, but for what GpuLoader.cmake brings.
+    let cache = fs::read_to_string(Build::new(22, "gfx942").0.join("CMakeCache.txt")).unwrap();
+    let is_given = |line: &&str| {
+        [
+            "LLVM_",
+            "LIBC_TARGET_TRIPLE",
+            "CMAKE_C_COMPILER",
+            "CMAKE_CXX_COMPILER",
+            "CMAKE_TRY",
+            "CMAKE_BUILD_TYPE",
+            "Python3_EXE",
+        ]
+        .iter()
+        .any(|start| line.starts_with(start))
+            && !line.contains(":INTERNAL")
+    };
+    let mut cmake = Command::new("cmake");
+    cmake
+        .args([
+            "-G",
+            "Ninja",
+            "-B",
+            "out",
+            "-DGPU_LOADER_DEVICE=emulator",
+            "-DGPU_LOADER_BASELINE=old",
+            "-S",
+        ])
+        .arg(root().join("build/llvm-22/runtimes"));
+    cmake
+        .args(cache.lines().filter(is_given).map(|line| format!("-D{line}")))
+        .arg(printed.trim_end().replace("/first/", "/moved/"));
+    let output = cmake.current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{}", stderr(&output));
+    let ninja = |words: &[&str]| {
+        Command::new("ninja").args(words).current_dir(folder.path().join("out")).output().unwrap()
+    };
+    let output = ninja(&["libc.benchmarks.gpu.src.math.logf_benchmark"]);
+    assert!(output.status.success(), "{}", stdout(&output));
+    assert_mentions(&stdout(&output), &["LogfNormal_128", "Mean instructions"]);
+    assert!(
+        folder
+            .path()
+            .join("out/gpu-benchmark-results/libc.benchmarks.gpu.src.math.logf_benchmark.json")
+            .exists()
+    );
+    let commands = stdout(&ninja(&["-t", "commands", "gpu-benchmark"]));
+    assert_mentions(
+        commands.lines().last().unwrap(),
+        &["/moved/bin/gpu-loader", "compare", "/old", "gpu-benchmark-results"],
+    );
+}
+
 /// A project with only the file by which GpuLoader.cmake knows libc, and a loader that
 /// prints what it was given.
 #[test]

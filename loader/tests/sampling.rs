@@ -92,6 +92,19 @@ fn noise_takes_more_samples_until_the_precision_is_reached() {
 }
 
 #[test]
+fn a_slow_and_very_noisy_benchmark_is_seldom_blamed_on_its_launches() {
+    let stopped = |seed| {
+        Synthetic::new(SLOW, |at| 600 + noise(801, [seed, at.call]))
+            .row(&DEFAULTS)
+            .samples
+            .unwrap()
+            .stopped
+    };
+    let settled = (0..200).filter(|&seed| stopped(seed) == Stopped::Settled).count();
+    assert!(settled >= 170, "{settled} of 200");
+}
+
+#[test]
 fn cold_calls_are_left_out_of_every_launch() {
     for call_cycles in [QUICK, SLOW] {
         let cold = |age: u64| [900, 700, 600].get(age as usize).copied().unwrap_or(500);

@@ -144,7 +144,12 @@ impl<S: Source> Sampler<'_, S> {
         let may_differ = self.source.launches_may_differ();
         subject.stopped =
             subject.reason_to_stop(launches, subject.noise_within_turns().filter(|_| may_differ));
-        if launches == TURNS as u64 && !subject.is_done() && taken == 1 && may_differ {
+        if launches == TURNS as u64
+            && !subject.is_done()
+            && taken == 1
+            && may_differ
+            && subject.is_within_what_caches_do()
+        {
             let noise = self.probe(subject)?;
             subject.stopped = subject.reason_to_stop(launches, noise);
         }

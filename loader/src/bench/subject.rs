@@ -14,6 +14,8 @@ const LEAST_LAUNCHES: u64 = TURNS as u64;
 const LEAST_VISIT_CYCLES: u64 = 200_000;
 /// Call indices have 32 bits.
 const MOST_CALLS: u64 = 1 << 31;
+/// Above the widest standard deviation between turns of any of libc's benchmarks.
+const CACHE_SPREAD: f64 = 0.08;
 /// Older GPUs' steady clocks step by a microsecond, which alone is 1% of a short visit.
 const CLOCK_TOLERANCE: f64 = 0.03;
 
@@ -99,6 +101,14 @@ impl<'a> Subject<'a> {
         Some((variances?.iter().sum::<f64>() / TURNS as f64).sqrt())
     }
 
+    /// Whether the turns are close enough for caches alone to be why they differ.
+    pub fn is_within_what_caches_do(&self) -> bool {
+        self.recorder
+            .turns()
+            .estimate()
+            .is_some_and(|turns| turns.standard_deviation() <= CACHE_SPREAD * turns.mean)
+    }
+
     /// Why to stop after this many launches, if at all.
     pub fn reason_to_stop(&self, launches: u64, noise: Option<f64>) -> Option<Stopped> {
         if self.recorder.calls() >= MOST_CALLS {
@@ -114,8 +124,10 @@ impl<'a> Subject<'a> {
             if between.margin() <= self.tolerance(between.mean) {
                 return Some(Stopped::Settled);
             }
-            // More launches would only repeat the four levels.
-            if noise.is_some_and(|noise| 2.0 * noise <= between.standard_deviation()) {
+            // If turns differ by much more than their noise, more launches would only repeat the four
+            // levels. A wide spread takes more evidence.
+            let factor = if self.is_within_what_caches_do() { 2.0 } else { 4.0 };
+            if noise.is_some_and(|noise| factor * noise <= between.standard_deviation()) {
                 return Some(Stopped::LaunchesDiffer);
             }
         }

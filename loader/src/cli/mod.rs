@@ -7,6 +7,7 @@ mod devices;
 mod ending;
 mod grid_options;
 mod inspect;
+mod install;
 mod job;
 mod llvm_syntax;
 mod measure;
@@ -23,7 +24,7 @@ mod warm_server;
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::ending::{Ending, Failure};
 use self::session::Session;
@@ -34,6 +35,7 @@ const UPSTREAM_NAMES: [&str; 3] = ["amdhsa-loader", "nvptx-loader", "llvm-gpu-lo
 struct Command {
     name: &'static str,
     summary: &'static str,
+    definition: fn() -> clap::Command,
     /// The words start with `gpu-loader NAME`, as one.
     run: fn(&mut Session, Vec<OsString>) -> Result<Ending, Failure>,
 }
@@ -43,6 +45,7 @@ macro_rules! commands {
         const COMMANDS: &[Command] = &[$(Command {
             name: $name,
             summary: $summary,
+            definition: <$arguments>::command,
             run: |session, words| $run(session, <$arguments>::try_parse_from(words)?),
         }),*];
     };
@@ -55,12 +58,23 @@ commands! {
     "devices", "List the devices": devices::Arguments => devices::run;
     "calibrate", "Check a device's clocks against known waits": calibrate::Arguments => calibrate::run;
     "warm", "Show or stop what --keep-warm started": warm_server::Arguments => warm_server::run;
+    "install", "Set up GpuLoader.cmake, man pages and completions": install::Arguments => install::run;
 }
 
 fn commands_help() -> String {
     let lines =
         COMMANDS.iter().map(|command| format!("\n  {:<10} {}", command.name, command.summary));
     format!("Commands, each with its own --help:{}", lines.collect::<String>())
+}
+
+/// Every form as one, for man pages and completions. Parsing keeps them apart, so that an image
+/// can have any name.
+fn whole_definition() -> clap::Command {
+    let commands = COMMANDS.iter().map(|command| (command.definition)().name(command.name));
+    arguments::RunArguments::command()
+        .after_help(None)
+        .disable_help_subcommand(true)
+        .subcommands(commands)
 }
 
 pub fn main() -> ! {
