@@ -24,7 +24,8 @@ const MAX_THREADS: u64 = 1 << 24;
 /// The shared block is an order, a receipt for each block, then the samples.
 const ORDER_WORDS: usize = 8;
 const RECEIPT_WORDS: usize = 5;
-const LEAST_SAMPLE_WORDS: usize = 1 << 16;
+/// Room for sixteen calls of the whole grid, within these bounds, but always for one.
+const SAMPLE_WORDS: [usize; 2] = [1 << 16, 1 << 22];
 
 /// Asking for this much shared memory makes an NVIDIA SM repartition its L1 cache,
 /// which empties it. It is the most that any GPU grants without being asked first.
@@ -140,7 +141,8 @@ impl<'p, 'a> Harness<'p, 'a> {
 
     pub fn new(program: &'p mut Program<'a>, grid: Grid) -> Result<Self, Halt> {
         let blocks = grid.block_count() as usize;
-        let sample_words = LEAST_SAMPLE_WORDS.max(grid.thread_count() as usize);
+        let threads = grid.thread_count() as usize;
+        let sample_words = (16 * threads).clamp(SAMPLE_WORDS[0], SAMPLE_WORDS[1]).max(threads);
         let shared = program.share(8 * (ORDER_WORDS + RECEIPT_WORDS * blocks + sample_words))?;
         let scratch = program.allocate(8 * sample_words)?;
         let emulated_time = (program.device.info().unit == Unit::Instructions).then(Instant::now);
