@@ -44,6 +44,7 @@ pub struct Arguments {
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
     Table,
+    Markdown,
     Json,
 }
 
@@ -63,6 +64,7 @@ pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failur
     })?;
     session.print(&match arguments.format {
         Format::Table => report::comparison_table(&comparison),
+        Format::Markdown => report::comparison_markdown(&comparison),
         Format::Json => serde_json::to_string_pretty(&comparison).map_err(Failure::new)? + "\n",
     })?;
     // Rows that a fault took away must not let a gate pass.

@@ -13,6 +13,7 @@ mod llvm_syntax;
 mod measure;
 mod output_file;
 mod progress;
+mod report;
 mod restart;
 mod results_input;
 mod run;
@@ -54,6 +55,7 @@ macro_rules! commands {
 commands! {
     "bench", "Measure many images in one process": arguments::BenchArguments => measure::bench;
     "compare", "Say what got faster or slower": compare::Arguments => compare::run;
+    "report", "Write results as Markdown, HTML, CSV and more": report::Arguments => report::run;
     "inspect", "Show an image's target, kernels and occupancy": inspect::Arguments => inspect::run;
     "devices", "List the devices": devices::Arguments => devices::run;
     "calibrate", "Check a device's clocks against known waits": calibrate::Arguments => calibrate::run;

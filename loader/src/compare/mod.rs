@@ -110,10 +110,7 @@ impl Comparison {
             Line { name, reference_name, mean, reference_mean, ratio, interval, verdict, advice }
         };
         let lines: Vec<_> = candidates.into_iter().zip(adjusted).map(line).collect();
-        let logs: Vec<_> =
-            lines.iter().filter_map(|line| line.ratio).filter(|&r| r > 0.0).map(f64::ln).collect();
-        let geometric_mean =
-            (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp());
+        let geometric_mean = geometric_mean(&lines);
         Self {
             unit,
             margin_percent,
@@ -124,4 +121,11 @@ impl Comparison {
             warnings: Vec::new(),
         }
     }
+}
+
+/// Of the ratios that are above 0.
+pub fn geometric_mean<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Option<f64> {
+    let ratios = lines.into_iter().filter_map(|line| line.ratio);
+    let logs: Vec<_> = ratios.filter(|&ratio| ratio > 0.0).map(f64::ln).collect();
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
 }

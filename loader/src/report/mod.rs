@@ -1,13 +1,35 @@
 //! Results as text. Nothing here opens a file.
 
 mod comparison;
+mod csv;
 mod detail;
+mod figures;
+mod github_action;
+mod google_benchmark;
+mod hdr;
+mod html;
+mod markdown;
+mod merged;
 mod raw_samples;
 mod table;
 
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+
+pub use self::csv::csv;
 pub use comparison::comparison_table;
+pub use github_action::github_action_benchmark;
+pub use google_benchmark::google_benchmark;
+pub use hdr::{HistogramError, interval_log, percentile_tables};
+pub use html::html;
+pub use markdown::{comparison_markdown, markdown};
+pub use merged::Report;
 pub use raw_samples::{RawSamples, SampleOrigin};
-pub use table::{Details, table};
+pub use table::{Details, table, tables};
+
+/// A longer cell runs over, so that one long name cannot widen every line.
+const WIDEST_COLUMN: usize = 120;
 
 /// Text from an image or a file, with anything that could steer a terminal spelled out.
 pub fn printable(text: &str) -> String {
@@ -31,7 +53,7 @@ pub fn columns(lines: &[Vec<String>], left_from: usize) -> Vec<String> {
         widths
             .iter_mut()
             .zip(line)
-            .for_each(|(width, cell)| *width = cell.chars().count().max(*width));
+            .for_each(|(width, cell)| *width = cell.chars().count().clamp(*width, WIDEST_COLUMN));
     }
     let lay_out = |line: &Vec<String>| {
         let cells = line.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
@@ -44,4 +66,17 @@ pub fn columns(lines: &[Vec<String>], left_from: usize) -> Vec<String> {
         cells.collect::<Vec<_>>().join("  ").trim_end().to_string()
     };
     lines.iter().map(lay_out).collect()
+}
+
+/// The values of each key, in the order that the keys first came.
+fn grouped<K: Eq + Hash, V>(items: impl Iterator<Item = (K, V)>) -> IndexMap<K, Vec<V>> {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    items.for_each(|(key, value)| groups.entry(key).or_default().push(value));
+    groups
+}
+
+fn pretty_json(value: &impl serde::Serialize) -> Vec<u8> {
+    let mut json = serde_json::to_vec_pretty(value).expect("every key is text");
+    json.push(b'\n');
+    json
 }

@@ -2,9 +2,9 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{columns, comparison_table, detail, printable};
+use super::figures::{NO_HISTOGRAM, ended_early, figure_titles, figures, usual_clock_mhz};
+use super::{Report, columns, comparison_table, detail, printable};
 use crate::compare::{self, DEFAULT_MARGIN_PERCENT};
-use crate::device::Unit;
 use crate::results::{Row, Run};
 
 const HEADING: Style = AnsiColor::Green.on_default().bold();
@@ -22,23 +22,10 @@ pub struct Details {
 pub fn table(run: &Run, details: Details) -> String {
     let mut text = String::new();
     for rows in run.rows.chunk_by(|a, b| a.suite == b.suite) {
-        let mean = format!("Mean {}", run.unit.name());
-        let titles = [
-            "Benchmark",
-            &mean,
-            "±95%",
-            "Min",
-            "p50",
-            "p90",
-            "p99",
-            "Max",
-            "Samples",
-            "Threads",
-            "Min to max",
-        ];
-        let cells: Vec<_> =
-            [titles.map(String::from).into()].into_iter().chain(rows.iter().map(cells)).collect();
-        let lines = columns(&cells, titles.len() - 1);
+        let titles = [figure_titles(run.unit), vec!["Min to max".into()]].concat();
+        let left_from = titles.len() - 1;
+        let cells: Vec<_> = [titles].into_iter().chain(rows.iter().map(cells)).collect();
+        let lines = columns(&cells, left_from);
         text += &format!(
             "{HEADING}{}{HEADING:#}{}\n",
             printable(&rows[0].suite),
@@ -61,14 +48,28 @@ pub fn table(run: &Run, details: Details) -> String {
     text
 }
 
+/// Every run's table, and then the comparison with the baseline.
+pub fn tables(report: &Report, details: Details) -> String {
+    let mut text = String::new();
+    for section in report.sections() {
+        if report.has_many_devices() {
+            text += &format!("{TITLES}== {} =={TITLES:#}\n\n", section.title());
+        }
+        for run in section.runs {
+            text += &table(run, details);
+            text.extend(ended_early(run).map(|note| printable(&note) + "\n\n"));
+        }
+        text.extend(section.baseline.map(|baseline| {
+            let body = baseline.as_ref().map_or_else(|why| printable(why) + "\n", comparison_table);
+            format!("{HEADING}Against the baseline{HEADING:#}\n{body}\n")
+        }));
+    }
+    text
+}
+
 fn conditions(run: &Run, rows: &[Row]) -> String {
     let mut text = format!(" on {}", printable(&run.device.name));
-    let mut clocks: Vec<_> =
-        rows.iter().filter_map(|row| row.samples.as_ref()?.clock_mhz).collect();
-    clocks.sort_by(f64::total_cmp);
-    if let Some(median) = clocks.get(clocks.len() / 2).filter(|_| run.unit == Unit::Cycles) {
-        text += &format!(" at {median:.0} MHz");
-    }
+    text.extend(usual_clock_mhz(run.unit, rows).map(|clock| format!(" at {clock:.0} MHz")));
     match run.blocks() {
         1 => text,
         blocks => format!("{text}, {blocks} blocks"),
@@ -76,31 +77,15 @@ fn conditions(run: &Run, rows: &[Row]) -> String {
 }
 
 fn cells(row: &Row) -> Vec<String> {
-    let missing = || "-".to_string();
-    let percentile =
-        |percent| row.percentile(percent).map_or_else(missing, |value| value.to_string());
-    let margin = row.samples.as_ref().and_then(|samples| samples.margin);
     let shape = match &row.samples {
-        None => "no histogram".into(),
+        None => NO_HISTOGRAM.into(),
         Some(samples) => {
             let spark = sparkline(&samples.histogram.bins(row.min, row.max, SPARK_CELLS).1);
             let note = row.warnings();
             format!("{spark:0$}  {note}", SPARK_CELLS as usize)
         }
     };
-    vec![
-        printable(&row.name),
-        format!("{:.1}", row.mean),
-        margin.map_or_else(missing, |margin| format!("{margin:.1}")),
-        row.min.to_string(),
-        percentile(50.0),
-        percentile(90.0),
-        percentile(99.0),
-        row.max.to_string(),
-        row.count.to_string(),
-        row.threads.to_string(),
-        shape,
-    ]
+    [figures(&row.name, row), vec![shape]].concat()
 }
 
 /// A bin with any sample at all gets a mark.

@@ -1,0 +1,74 @@
+//! What the terminal, Markdown and HTML all say about a row or a run.
+
+use super::{grouped, printable};
+use crate::device::Unit;
+use crate::results::{Row, Run};
+
+pub const NO_HISTOGRAM: &str = "no histogram";
+/// Further rows with the same warning are only counted.
+const NAMES_IN_A_NOTE: usize = 5;
+
+pub fn figure_titles(unit: Unit) -> Vec<String> {
+    let mean = format!("Mean {}", unit.name());
+    ["Benchmark", &mean, "±95%", "Min", "p50", "p90", "p99", "Max", "Samples", "Threads"]
+        .map(String::from)
+        .into()
+}
+
+pub fn figures(name: &str, row: &Row) -> Vec<String> {
+    let missing = || "-".to_string();
+    let percentile =
+        |percent| row.percentile(percent).map_or_else(missing, |value| value.to_string());
+    vec![
+        printable(name),
+        format!("{:.1}", row.mean),
+        margin(row).map_or_else(missing, |margin| format!("{margin:.1}")),
+        row.min.to_string(),
+        percentile(50.0),
+        percentile(90.0),
+        percentile(99.0),
+        row.max.to_string(),
+        row.count.to_string(),
+        row.threads.to_string(),
+    ]
+}
+
+pub fn margin(row: &Row) -> Option<f64> {
+    row.samples.as_ref()?.margin
+}
+
+/// The row's warnings, or that it is a stock image's. Usually nothing.
+pub fn remark(row: &Row) -> String {
+    if row.samples.is_some() { row.warnings() } else { NO_HISTOGRAM.into() }
+}
+
+pub fn usual_clock_mhz<'a>(unit: Unit, rows: impl IntoIterator<Item = &'a Row>) -> Option<f64> {
+    let mut clocks: Vec<_> =
+        rows.into_iter().filter_map(|row| row.samples.as_ref()?.clock_mhz).collect();
+    clocks.sort_by(f64::total_cmp);
+    clocks.get(clocks.len() / 2).copied().filter(|_| unit == Unit::Cycles)
+}
+
+pub fn counted(count: u128, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn ended_early(run: &Run) -> Option<String> {
+    run.error.as_ref().map(|error| format!("This run ended early: {error}."))
+}
+
+/// What to know before trusting a run's figures.
+pub fn cautions(run: &Run) -> Vec<String> {
+    let mut warned = grouped(run.rows.iter().map(|row| (row.warnings(), &*row.name)));
+    warned.shift_remove("");
+    let warnings = warned.into_iter().map(|(warning, names)| {
+        let (shown, rest) = names.split_at(names.len().min(NAMES_IN_A_NOTE));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        format!("{}{more}: {warning}.", shown.join(", "))
+    });
+    let stock = run.rows.iter().any(|row| row.samples.is_none()).then(|| {
+        "A stock image prints only summaries, so its rows have no histogram and no interval.".into()
+    });
+    ended_early(run).into_iter().chain(warnings).chain(stock).map(|note| printable(&note)).collect()
+}

@@ -1,0 +1,34 @@
+//! github-action-benchmark's `customSmallerIsBetter` JSON.
+
+use serde::Serialize;
+
+use super::figures::{margin, remark};
+use super::merged::Entry;
+use super::{Report, pretty_json, printable};
+
+#[derive(Serialize)]
+struct Point {
+    name: String,
+    unit: &'static str,
+    value: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range: Option<String>,
+    /// Shown when the pointer is over the point.
+    extra: String,
+}
+
+pub fn github_action_benchmark(report: &Report) -> Vec<u8> {
+    let point = |entry: &Entry| {
+        let Entry { run, row, .. } = entry;
+        let spread = format!("{} samples, from {} to {}", row.count, row.min, row.max);
+        let lines = [printable(&run.device.name), spread, remark(row)];
+        Point {
+            name: entry.unique_name(),
+            unit: run.unit.name(),
+            value: row.mean,
+            range: margin(row).map(|margin| format!("± {margin:.1}")),
+            extra: lines.join("\n").trim_end().into(),
+        }
+    };
+    pretty_json(&report.entries().iter().map(point).collect::<Vec<_>>())
+}

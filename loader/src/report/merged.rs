@@ -1,0 +1,194 @@
+//! Runs from any number of files, kept apart by the device that measured them.
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+
+use super::figures::{counted, usual_clock_mhz};
+use super::printable;
+use crate::compare::{self, CompareError, Comparison};
+use crate::device::Unit;
+use crate::results::{Results, Row, RowKey, Run};
+
+/// A run of more suites than this goes by its image's name.
+const SUITES_IN_A_TITLE: usize = 2;
+
+pub struct Report {
+    /// Each card's are together, in the order given.
+    runs: Vec<Run>,
+    /// For each card, its comparison or why it has none. Empty without a baseline.
+    baselines: Vec<Result<Comparison, String>>,
+}
+
+/// The runs of one card, in one unit.
+pub(super) struct Section<'a> {
+    /// With the card's own name only where another is of the same model.
+    pub device: String,
+    pub unit: Unit,
+    pub runs: &'a [Run],
+    pub baseline: Option<&'a Result<Comparison, String>>,
+}
+
+/// A row, as the formats for other programs name it.
+pub(super) struct Entry<'a> {
+    pub run: &'a Run,
+    pub row: &'a Row,
+    /// Holds the whole key, so that it is the same in every file that has this row.
+    pub name: String,
+    /// Counts the measurements of that name, from 1.
+    pub repetition: usize,
+}
+
+fn model(run: &Run) -> (&str, &str, &str) {
+    (&run.device.name, &run.device.architecture, run.unit.name())
+}
+
+fn card(run: &Run) -> ((&str, &str, &str), &str) {
+    (model(run), &run.device.card)
+}
+
+/// Gives how many times it has now seen a name.
+fn counter() -> impl FnMut(&str) -> usize {
+    let mut seen = HashMap::<String, usize>::new();
+    move |name| *seen.entry(name.into()).and_modify(|count| *count += 1).or_insert(1)
+}
+
+impl Report {
+    pub fn new(runs: Vec<Run>) -> Self {
+        let mut cards = IndexSet::new();
+        let places: Vec<_> = runs.iter().map(|run| cards.insert_full(card(run)).0).collect();
+        let mut placed: Vec<_> = places.into_iter().zip(runs).collect();
+        placed.sort_by_key(|&(place, _)| place);
+        Self { runs: placed.into_iter().map(|(_, run)| run).collect(), baselines: Vec::new() }
+    }
+
+    /// Holds each card against its own old runs, or failing that the first of its model.
+    /// It is an error only if no card can be compared.
+    pub fn compare_with(&mut self, old: &Self, margin_percent: f64) -> Result<(), CompareError> {
+        let by_card: HashMap<_, _> = old.cards().map(|runs| (card(&runs[0]), runs)).collect();
+        let by_model: HashMap<_, _> =
+            old.cards().rev().map(|runs| (model(&runs[0]), runs)).collect();
+        let any = old.cards().next().unwrap_or_default();
+        let compare = |new: &[Run]| {
+            let alike = by_card.get(&card(&new[0])).or(by_model.get(&model(&new[0])));
+            compare::between_runs(alike.unwrap_or(&any), new, margin_percent)
+        };
+        let mut outcomes: Vec<_> = self.cards().map(compare).collect();
+        if outcomes.iter().all(Result::is_err) {
+            return Err(outcomes
+                .pop()
+                .and_then(Result::err)
+                .unwrap_or(CompareError::NothingInCommon));
+        }
+        let explain = |error| format!("There is no comparison: {error}.");
+        self.baselines = outcomes.into_iter().map(|outcome| outcome.map_err(explain)).collect();
+        Ok(())
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    pub fn json(&self) -> Vec<u8> {
+        Results::json_of(&self.runs)
+    }
+
+    fn cards(&self) -> impl DoubleEndedIterator<Item = &[Run]> {
+        self.runs.chunk_by(|a, b| card(a) == card(b))
+    }
+
+    pub(super) fn has_many_devices(&self) -> bool {
+        self.cards().nth(1).is_some()
+    }
+
+    pub(super) fn sections(&self) -> Vec<Section<'_>> {
+        let mut namesakes = HashMap::<_, usize>::new();
+        self.cards().for_each(|runs| *namesakes.entry(model(&runs[0])).or_default() += 1);
+        let sections = self.cards().enumerate().map(|(at, runs)| {
+            let (first, device) = (&runs[0], &runs[0].device);
+            let mut name = format!("{} ({})", device.name, device.architecture);
+            name.extend((namesakes[&model(first)] > 1).then(|| format!(" card {}", device.card)));
+            let baseline = self.baselines.get(at);
+            Section { device: printable(&name), unit: first.unit, runs, baseline }
+        });
+        sections.collect()
+    }
+
+    pub(super) fn entries(&self) -> Vec<Entry<'_>> {
+        let (mut entries, mut count) = (Vec::new(), counter());
+        let many_devices = self.has_many_devices();
+        for section in self.sections() {
+            for (run, row) in section.rows() {
+                let RowKey { suite, name, threads, blocks } = run.key(row);
+                let mut name = printable(&format!("{suite}/{name}/threads:{threads}"));
+                name.extend((blocks != 1).then(|| format!("/blocks:{blocks}")));
+                // Programs that know no units then cannot match these with cycles.
+                name.extend((run.unit != Unit::Cycles).then(|| format!("/{}", run.unit.name())));
+                name.extend(many_devices.then(|| format!("/device:{}", section.device)));
+                entries.push(Entry { run, row, repetition: count(&name), name });
+            }
+        }
+        entries
+    }
+}
+
+impl Entry<'_> {
+    pub fn unique_name(&self) -> String {
+        match self.repetition {
+            1 => self.name.clone(),
+            repetition => format!("{}/run:{repetition}", self.name),
+        }
+    }
+}
+
+impl<'a> Section<'a> {
+    pub fn title(&self) -> String {
+        format!("{}, in {}", self.device, self.unit.name())
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = (&'a Run, &'a Row)> + use<'a> {
+        self.runs.iter().flat_map(|run| run.rows.iter().map(move |row| (run, row)))
+    }
+
+    /// When and on what the runs were measured, in phrases.
+    pub fn conditions(&self) -> Vec<String> {
+        let days = || self.runs.iter().filter_map(|run| run.started.split('T').next());
+        let days: IndexSet<_> = days().min().into_iter().chain(days().max()).collect();
+        let drivers: IndexSet<_> = self.runs.iter().map(|run| &*run.device.driver).collect();
+        let mut phrases = vec![Vec::from_iter(days).join(" to ")];
+        let clock = usual_clock_mhz(self.unit, self.rows().map(|(_, row)| row));
+        phrases.extend(clock.map(|clock| format!("{clock:.0} MHz")));
+        phrases.extend(match self.unit {
+            Unit::Cycles => [
+                counted(self.runs[0].device.multiprocessors.into(), "multiprocessor"),
+                format!("driver {}", Vec::from_iter(drivers).join(", ")),
+            ],
+            Unit::Instructions => ["emulated".into(), "instruction counts, not time".into()],
+        });
+        phrases.iter().map(|phrase| printable(phrase)).collect()
+    }
+
+    /// Each run with what it measured, and with its grid and its number among those alike.
+    pub fn titled_runs(&self) -> Vec<(&'a Run, String, String)> {
+        let mut count = counter();
+        let titled = |run: &'a Run| {
+            let suites: IndexSet<_> = run.rows.iter().map(|row| &*row.suite).collect();
+            let subject = match suites.len() {
+                1..=SUITES_IN_A_TITLE => Vec::from_iter(suites).join(", "),
+                _ => run.image.path.rsplit('/').next().unwrap_or_default().into(),
+            };
+            let mut grid = counted(run.settings.threads.map(u128::from).iter().product(), "thread");
+            grid.extend((run.blocks() != 1).then(|| format!(" × {} blocks", run.blocks())));
+            let number = count(&format!("{subject} {grid}"));
+            grid.extend((number > 1).then(|| format!(", run {number}")));
+            (run, printable(&subject), grid)
+        };
+        self.runs.iter().map(titled).collect()
+    }
+}
+
+/// Names a run's rows, with the suite or the grid only where that tells two apart.
+pub(super) fn labeller(run: &Run) -> impl Fn(&Row) -> String {
+    let labels = RowKey::labels(run.rows.iter().map(|row| run.key(row)));
+    move |row| printable(&labels[&run.key(row)])
+}
