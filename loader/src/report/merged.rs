@@ -177,8 +177,8 @@ impl<'a> Section<'a> {
                 1..=SUITES_IN_A_TITLE => Vec::from_iter(suites).join(", "),
                 _ => run.image.path.rsplit('/').next().unwrap_or_default().into(),
             };
-            let mut grid = counted(run.settings.threads.map(u128::from).iter().product(), "thread");
-            grid.extend((run.blocks() != 1).then(|| format!(" × {} blocks", run.blocks())));
+            let threads = counted(run.settings.threads.map(u128::from).iter().product(), "thread");
+            let mut grid = format!("{} of {threads}", counted(run.blocks(), "block"));
             let number = count(&format!("{subject} {grid}"));
             grid.extend((number > 1).then(|| format!(", run {number}")));
             (run, printable(&subject), grid)

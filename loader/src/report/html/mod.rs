@@ -19,7 +19,7 @@ use crate::compare::{self, Comparison, DEFAULT_MARGIN_PERCENT, Verdict};
 use crate::device::Unit;
 use crate::results::Run;
 
-/// With no more than this, every card starts open. Otherwise only the first does.
+/// With no more than this, every card starts open. Otherwise only the first pair does.
 const OPEN_CARDS: usize = 4;
 
 #[derive(Template)]
@@ -49,6 +49,8 @@ struct RunPart {
     subject: String,
     grid: String,
     benchmarks: usize,
+    warned: usize,
+    ended_early: bool,
     cautions: Vec<String>,
     pairs: Comparison,
     strip: Strip,
@@ -67,6 +69,7 @@ pub fn html(report: &Report) -> String {
     let mut devices: Vec<_> = report.sections().iter().map(Device::of).collect();
     let runs = devices.iter_mut().flat_map(|device| &mut device.runs);
     let mut cards: Vec<_> = runs.flat_map(|run| &mut run.cards).collect();
+    cards.sort_by_key(|card| card.ratio.is_none());
     let open = if cards.len() <= OPEN_CARDS { OPEN_CARDS } else { 1 };
     cards.iter_mut().take(open).for_each(|card| card.open = true);
     Page { devices }.to_string() + "\n"
@@ -89,6 +92,8 @@ impl Device {
             subject,
             grid,
             benchmarks: run.rows.len(),
+            warned: warned(run),
+            ended_early: run.error.is_some(),
             cautions: cautions(run),
             strip: scale.strip(&pairs.lines),
             cards: card::cards(run, &pairs, scale),
@@ -109,14 +114,17 @@ impl Device {
     }
 }
 
+fn warned(run: &Run) -> usize {
+    run.rows.iter().filter(|row| !row.warnings().is_empty()).count()
+}
+
 fn tiles(section: &Section, pairs: &[Comparison]) -> Vec<Tile> {
     let tile = |figure: &dyn ToString, caption: &str| Tile {
         figure: figure.to_string(),
         caption: caption.into(),
     };
-    let rows = || section.rows().map(|(_, row)| row);
     let runs = counted(section.runs.len() as u128, "run");
-    let mut tiles = vec![tile(&rows().count(), &format!("measured in {runs}"))];
+    let mut tiles = vec![tile(&section.rows().count(), &format!("benchmarks, in {runs}"))];
     let lines: Vec<_> = pairs.iter().flat_map(|pairs| &pairs.lines).collect();
     if !lines.is_empty() {
         for (verdict, caption) in [
@@ -127,9 +135,9 @@ fn tiles(section: &Section, pairs: &[Comparison]) -> Vec<Tile> {
             tiles.push(tile(&format!("{count} of {}", lines.len()), caption));
         }
         let mean = compare::geometric_mean(lines);
-        tiles.extend(mean.map(|mean| tile(&format!("{mean:.3}"), "geometric mean of the ratios")));
+        tiles.extend(mean.map(|mean| tile(&format!("{mean:.3}"), "geometric mean ratio")));
     }
-    tiles.push(tile(&rows().filter(|row| !row.warnings().is_empty()).count(), "with a warning"));
+    tiles.push(tile(&section.runs.iter().map(warned).sum::<usize>(), "with a warning"));
     let early = section.runs.iter().filter(|run| run.error.is_some()).count();
     tiles.extend((early > 0).then(|| tile(&counted(early as u128, "run"), "ended early")));
     tiles

@@ -37,10 +37,10 @@ impl Distributions {
         let rows = || series.iter().map(|&(_, row, _)| row);
         let least = rows().map(|row| row.min).min()?;
         let most = rows().filter_map(|row| row.percentile(SHOWN_PERCENT)).max()?;
-        let room = (most.saturating_sub(least) / 20).max(4);
+        let room = (most.saturating_sub(least) / 20).max(12);
         let (low, high) = (least.saturating_sub(room), most.saturating_add(room));
         // Bins narrower than the histogram's own buckets would look like a comb.
-        let bins = ((high - low) / (high / 1024).max(1)).clamp(1, BINS);
+        let bins = ((high - low) / (high / 1024).max(1)).min(BINS - 1) + 1;
         let mut outlines = Vec::new();
         for &(at, row, samples) in series {
             let (width, counts) = samples.histogram.bins(low, high, bins);
