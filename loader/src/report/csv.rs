@@ -17,12 +17,13 @@ pub fn csv(report: &Report) -> Vec<u8> {
             let mut notes = vec![remark(row)];
             notes.extend(run.error.as_ref().map(|_| "the run ended early".into()));
             notes.retain(|note| !note.is_empty());
+            let clock = usual_clock_mhz(run.unit, [row]).map(|clock| format!("{clock:.1}"));
             let line = (
                 &origin,
                 (inert(&row.suite), inert(&row.name), row.threads, run.blocks(), run.unit.name()),
                 (row.mean, margin(row), row.stddev, row.min),
                 [50.0, 90.0, 99.0].map(|percent| row.percentile(percent)),
-                (row.max, row.count, usual_clock_mhz(run.unit, [row]), notes.join("; ")),
+                (row.max, row.count, clock, notes.join("; ")),
             );
             out.serialize(line).expect("every line has the same plain fields");
         }

@@ -1,6 +1,7 @@
 //! The versioned JSON file.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Deserializer;
 
 use super::{Run, TURNS};
 
@@ -15,6 +16,8 @@ pub enum FormatError {
     Newer(u32),
     #[error("row {name} of run {run} is damaged: {contradiction}")]
     Row { run: usize, name: String, contradiction: &'static str },
+    #[error("at {}: {}", .0.path(), .0.inner())]
+    Field(#[from] serde_path_to_error::Error<serde_json::Error>),
     #[error(transparent)]
     Json(#[from] serde_json::Error),
 }
@@ -55,6 +58,9 @@ impl Results {
                 Some(samples) if !samples.histogram.0.is_sorted() => {
                     "its histogram is out of order"
                 }
+                Some(samples) if !samples.histogram.spans(row.min, row.max) => {
+                    "its histogram does not run from its min to its max"
+                }
                 Some(samples)
                     if (samples.sum as f64 / row.count as f64 - row.mean).abs()
                         > 1e-6 * row.mean =>
@@ -77,6 +83,9 @@ impl Results {
         }
 
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        if !text.trim_start().starts_with('{') {
+            return Err(FormatError::Foreign);
+        }
         // A newer file should be called that, not blamed for a field that has changed.
         match serde_json::from_str(&text)? {
             Heading { format, .. } if format.as_deref() != Some(FORMAT) => {
@@ -85,7 +94,13 @@ impl Results {
             Heading { version: Some(version), .. } if version > VERSION => {
                 Err(FormatError::Newer(version))
             }
-            _ => serde_json::from_str::<Self>(&text)?.check(),
+            _ => Self::parse(&text)?.check(),
         }
+    }
+
+    /// The file is one long line, so a fault is looked for again to name its field.
+    fn parse(text: &str) -> Result<Self, FormatError> {
+        let slowly = || serde_path_to_error::deserialize(&mut Deserializer::from_str(text));
+        Ok(serde_json::from_str(text).or_else(|_| slowly())?)
     }
 }

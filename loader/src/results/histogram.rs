@@ -53,6 +53,14 @@ impl Histogram {
         self.0.iter().fold(0, |total, &(_, count)| total.saturating_add(count))
     }
 
+    /// Whether the first bucket holds `min` and the last holds `max`.
+    pub fn spans(&self, min: u64, max: u64) -> bool {
+        let holds = |bucket: Option<&(u64, u64)>, value: u64| {
+            bucket.is_some_and(|&(least, _)| least <= value && value - least <= value / 1024)
+        };
+        holds(self.0.first(), min) && holds(self.0.last(), max)
+    }
+
     pub fn percentile(&self, percent: f64) -> Option<u64> {
         let rank = (percent * self.count() as f64 / 100.0).ceil() as u64;
         let mut seen = 0u64;

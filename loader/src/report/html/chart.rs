@@ -9,7 +9,7 @@ const RIGHT: f64 = WIDTH - 16.0;
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = HEIGHT - 38.0;
 /// An axis has about this many steps.
-const STEPS: f64 = 5.0;
+const STEPS: f64 = 6.0;
 
 pub type Point = (f64, f64);
 

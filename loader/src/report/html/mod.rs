@@ -127,10 +127,10 @@ fn tiles(section: &Section, pairs: &[Comparison]) -> Vec<Tile> {
     let mut tiles = vec![tile(&section.rows().count(), &format!("benchmarks, in {runs}"))];
     let lines: Vec<_> = pairs.iter().flat_map(|pairs| &pairs.lines).collect();
     if !lines.is_empty() {
-        for (verdict, caption) in [
-            (Verdict::Faster, "faster than their reference"),
-            (Verdict::Slower, "slower than their reference"),
-        ] {
+        let has_named_pairs = section.runs.iter().any(|run| !run.settings.pairs.is_empty());
+        let reference = if has_named_pairs { "their reference" } else { "the vendor's" };
+        for verdict in [Verdict::Faster, Verdict::Slower] {
+            let caption = &format!("{verdict} than {reference}");
             let count: usize = pairs.iter().map(|pairs| pairs.count(verdict)).sum();
             tiles.push(tile(&format!("{count} of {}", lines.len()), caption));
         }

@@ -35,7 +35,7 @@ impl Scale {
 
     pub fn strip(self, lines: &[Line]) -> Strip {
         let place = |ratio: f64| {
-            (ratio.log(self.reach).clamp(-1.0, 1.0) * HALF_WIDTH * 10.0).round() / 10.0
+            (ratio.max(0.0).log(self.reach).clamp(-1.0, 1.0) * HALF_WIDTH * 10.0).round() / 10.0
         };
         let dot = |line: &Line| {
             let ratio = line.ratio?;

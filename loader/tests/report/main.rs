@@ -1,0 +1,10 @@
+//! `gpu-loader report`, and the results file that it reads.
+
+mod damage;
+mod exports;
+mod fixture;
+mod hostile_names;
+mod input;
+mod pages;
+#[path = "../support/mod.rs"]
+mod support;
