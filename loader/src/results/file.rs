@@ -83,7 +83,7 @@ impl Results {
         }
 
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        if !text.trim_start().starts_with('{') {
+        if !text.contains(FORMAT) {
             return Err(FormatError::Foreign);
         }
         // A newer file should be called that, not blamed for a field that has changed.

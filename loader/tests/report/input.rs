@@ -42,6 +42,7 @@ fn a_broken_or_newer_file_gets_its_name_and_the_place() {
         (whole.lines().take(30).collect::<Vec<_>>().join("\n"), "at line 30 column"),
         (whole.replacen(',', ";", 1), "at line 2 column"),
         (whole.repeat(2), "trailing characters at line"),
+        (format!("// old\n{whole}"), "at line 1 column 1"),
         (edited("/runs/0/rows/1/mean", json!("100")), "at runs[0].rows[1].mean: invalid type"),
         (edited("/runs/0/unit", json!("seconds")), "at runs[0].unit: unknown variant `seconds`"),
         (whole.replacen("\"stddev\"", "\"sd\"", 1), "at runs[0].rows[0]: missing field `stddev`"),
