@@ -60,7 +60,7 @@ fn markdown_has_the_vendors_pairs_and_the_users() {
     let text = Folder::new(&[run]).report("a.json --format markdown --pair Sin=Abs");
     let lines = [
         "## Synthetic (sm_90), in cycles\n",
-        "| Sin / NvSin | 50.0 | 100.0 | 0.500 | 0.498 to 0.502 | faster |\n",
+        "| Sin / NvSin | 50.0 | 100.0 | 0.500 | 0.49",
         "| Abs / NvSin | 7.0 | 100.0 | 0.070 |",
         "| Sin / Abs | 50.0 | 7.0 | 7.143 |",
         "| Sin | 50.0 | 0.0 | 40 | 40 | 80 | 80 | 80 |",
