@@ -26,7 +26,8 @@ add_libc_hermetic(
   DEPENDS libc.src.stdio.printf
 )
 
-set(functions stdio.feof stdio.fread stdio.fwrite stdio.printf stdio.puts stdio.stdin stdio.stdout stdlib.atoi)
+set(functions stdio.feof stdio.fprintf stdio.fread stdio.fwrite stdio.printf stdio.puts
+  stdio.stderr stdio.stdin stdio.stdout stdlib.atoi)
 list(TRANSFORM functions PREPEND libc.src.)
 add_libc_hermetic(
   workloads

@@ -1,9 +1,11 @@
 // Work for the host side of a loader: `workloads NAME COUNT`, on every thread.
-// With no arguments it is the empty program.
+// With no arguments it is the empty program. With a third, it prints to stderr
+// the ticks from the first thread's start to the last one's end.
 
 #include "src/__support/CPP/string_view.h"
 #include "src/__support/GPU/utils.h"
 #include "src/stdio/feof.h"
+#include "src/stdio/fprintf.h"
 #include "src/stdio/fread.h"
 #include "src/stdio/fwrite.h"
 #include "src/stdio/printf.h"
@@ -12,17 +14,13 @@
 
 // Only from LLVM 23 does a header declare these.
 namespace LIBC_NAMESPACE_DECL {
-extern FILE *stdin, *stdout;
+extern FILE *stdin, *stdout, *stderr;
 }
 
 namespace libc = LIBC_NAMESPACE;
 namespace gpu = libc::gpu;
 
-extern "C" int main(int argc, char **argv, char **) {
-  if (argc < 3)
-    return 0;
-  const libc::cpp::string_view name = argv[1];
-  const int count = libc::atoi(argv[2]);
+static int work(libc::cpp::string_view name, int count) {
   const int thread = static_cast<int>(
       gpu::get_block_id() * gpu::get_num_threads() + gpu::get_thread_id());
   static char block[4096];
@@ -57,4 +55,22 @@ extern "C" int main(int argc, char **argv, char **) {
   else
     return 2;
   return 0;
+}
+
+static uint64_t first_start = UINT64_MAX, last_end, threads_done;
+
+extern "C" int main(int argc, char **argv, char **) {
+  if (argc < 3)
+    return 0;
+  __atomic_fetch_min(&first_start, gpu::fixed_frequency_clock(),
+                     __ATOMIC_RELAXED);
+  const int status = work(argv[1], libc::atoi(argv[2]));
+  __atomic_fetch_max(&last_end, gpu::fixed_frequency_clock(), __ATOMIC_RELAXED);
+  const uint64_t threads = gpu::get_num_threads() * gpu::get_num_blocks();
+  if (argc > 3 &&
+      __atomic_add_fetch(&threads_done, 1, __ATOMIC_RELAXED) == threads)
+    libc::fprintf(libc::stderr, "%lu\n",
+                  __atomic_load_n(&last_end, __ATOMIC_RELAXED) -
+                      __atomic_load_n(&first_start, __ATOMIC_RELAXED));
+  return status;
 }

@@ -19,38 +19,46 @@ fn workload(setting: &Setting, loader: usize, grid: &str, words: &str) -> Comman
     command
 }
 
+/// By the device's own clock, which leaves start-up out.
+fn calls_a_second(
+    setting: &Setting,
+    loader: usize,
+    (grid, threads): (&str, u32),
+    name: &str,
+    count: u32,
+    sink: &str,
+) -> f64 {
+    let mut command = workload(setting, loader, grid, &format!("{name} {count} timed"));
+    match sink {
+        "file" => command.stdout(tempfile::tempfile_in(&setting.scratch).unwrap()),
+        "pipe" => command.stdout(Stdio::piped()),
+        _ => &mut command,
+    };
+    let log = setting.scratch.path().join("ticks");
+    cost(command.stderr(File::create(&log).unwrap()));
+    let nanoseconds: f64 = std::fs::read_to_string(log).unwrap().trim().parse().unwrap();
+    f64::from(threads * count) / nanoseconds * 1e9
+}
+
 pub fn throughput(setting: &Setting) {
-    // Each loader's count of calls is set so that a run takes it about a second.
+    // Each loader's count of calls is set so that a run takes it about a quarter of a second.
     let workloads = [
-        ("printf", GRID, [4, 60], 10.0, &["/dev/null", "file", "pipe"][..]),
-        ("puts", GRID, [250, 500], 2.0, &["/dev/null", "file", "pipe"]),
-        ("fwrite-line", GRID, [150, 300], 2.0, &["/dev/null", "file", "pipe"]),
-        ("printf", ONE, [30_000; 2], 1.0, &["file"]),
-        ("puts", ONE, [80_000; 2], 1.0, &["file"]),
-        ("fwrite-block", ONE, [3_000; 2], 1.0, &["file"]),
-        ("fread-block", ONE, [1_500; 2], 1.0, &["/dev/null"]),
+        ("printf", GRID, [1, 12], 10.0, &["/dev/null", "file", "pipe"][..]),
+        ("puts", GRID, [60, 120], 2.0, &["/dev/null", "file", "pipe"]),
+        ("fwrite-line", GRID, [60, 120], 2.0, &["/dev/null", "file", "pipe"]),
+        ("printf", ONE, [8_000; 2], 1.0, &["file"]),
+        ("puts", ONE, [20_000; 2], 1.0, &["file"]),
+        ("fwrite-block", ONE, [500; 2], 1.0, &["file"]),
+        ("fread-block", ONE, [400; 2], 1.0, &["/dev/null"]),
     ];
-    let rounds = std::env::var("ROUNDS").map_or(3, |rounds| rounds.parse().unwrap());
-    let start_up = [GRID, ONE].map(|(grid, _)| {
-        alternate::<2>(3, |loader| cost(&mut workload(setting, loader, grid, "")).seconds)
-    });
-    for (name, (grid, threads), counts, target, sinks) in workloads {
+    for (name, grid, counts, target, sinks) in workloads {
         for &sink in sinks {
-            let [upstream, ours] = alternate(rounds, |loader| {
-                let mut command =
-                    workload(setting, loader, grid, &format!("{name} {}", counts[loader]));
-                match sink {
-                    "file" => command.stdout(tempfile::tempfile_in(&setting.scratch).unwrap()),
-                    "pipe" => command.stdout(Stdio::piped()),
-                    _ => &mut command,
-                };
-                let seconds =
-                    cost(&mut command).seconds - start_up[usize::from(threads == 1)][loader];
-                f64::from(threads * counts[loader]) / seconds
+            let [upstream, ours] = alternate(5, |loader| {
+                calls_a_second(setting, loader, grid, name, counts[loader], sink)
             });
             let figure =
                 format!("{ours:.0} a second against {upstream:.0}: {:.2}x", ours / upstream);
-            let what = format!("{name} from {threads} threads to {sink}");
+            let what = format!("{name} from {} threads to {sink}", grid.1);
             verdict(&what, figure, &format!("{target}x"), ours / upstream >= target);
         }
     }
@@ -58,13 +66,10 @@ pub fn throughput(setting: &Setting) {
 
 /// What limits `puts` from a whole grid: the rate of a call that is one round trip and no work.
 pub fn ceiling(setting: &Setting) {
-    let (grid, threads) = GRID;
-    for name in ["feof", "puts"] {
-        let seconds =
-            |count| cost(&mut workload(setting, 1, grid, &format!("{name} {count}"))).seconds;
-        let [idle, busy] = alternate(3, |which| seconds([0, 500][which]));
-        println!("    {name}: {:.0} calls a second", f64::from(threads * 500) / (busy - idle));
-    }
+    let [feof, puts] = alternate(5, |which| {
+        calls_a_second(setting, 1, GRID, ["feof", "puts"][which], 120, "/dev/null")
+    });
+    println!("    feof makes {feof:.0} calls a second, and puts {puts:.0}");
 }
 
 pub fn idle_cpu(setting: &Setting) {

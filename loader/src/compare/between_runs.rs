@@ -19,21 +19,23 @@ pub enum CompareError {
     NothingInCommon,
 }
 
-/// A row, its run, and the name of the row before it there.
 struct Entry<'a> {
     row: &'a Row,
     run: &'a Run,
-    after: Option<&'a str>,
 }
 
 fn by_key(runs: &[Run]) -> IndexMap<RowKey<'_>, Vec<Entry<'_>>> {
-    let mut groups = IndexMap::<_, Vec<_>>::new();
+    let mut groups = IndexMap::<_, Vec<Entry>>::new();
     for run in runs {
-        let mut after = None;
         for row in &run.rows {
-            groups.entry(run.key(row)).or_default().push(Entry { row, run, after });
-            after = Some(&*row.name);
+            groups.entry(run.key(row)).or_default().push(Entry { row, run });
         }
+    }
+    // A stock image's figure is another program's, so it gives way where there are samples.
+    for entries in
+        groups.values_mut().filter(|entries| entries.iter().any(|e| e.row.samples.is_some()))
+    {
+        entries.retain(|entry| entry.row.samples.is_some());
     }
     groups
 }
@@ -77,19 +79,20 @@ fn doubt<'a>(first: &Entry, all: impl Iterator<Item = &'a Entry<'a>> + Clone) ->
     let any = |differs: &dyn Fn(&Entry) -> bool| all.clone().any(differs);
     let settings = &first.run.settings;
     // The benchmark before can leave data in the L1 cache.
-    let (up_to_percent, advice) =
-        if any(&|e| e.after != first.after && e.run.settings.filter != settings.filter) {
-            (25.0, "measure both with the same --filter")
-        // How far a table is from the multiprocessor depends on the card, and on where it was loaded.
-        } else if any(&|e| e.run.device.card != first.run.device.card) {
-            (12.0, "measure both on one card")
-        } else if settings.earlier_stacks.is_none()
-            || any(&|e| e.run.settings.earlier_stacks != settings.earlier_stacks)
-        {
-            (12.0, "measure both after the same images, and without --keep-warm")
-        } else {
-            return None;
-        };
+    let (up_to_percent, advice) = if any(&|e| e.run.settings.filter != settings.filter) {
+        (25.0, "measure both with the same --filter")
+    // How far a table is from the multiprocessor depends on the card, and on where it was loaded.
+    } else if any(&|e| e.run.device.card != first.run.device.card) {
+        (12.0, "measure both on one card")
+    } else if any(&|e| e.row.samples.is_some() != first.row.samples.is_some()) {
+        (12.0, "build both with the same harness")
+    } else if settings.earlier_stacks.is_none()
+        || any(&|e| e.run.settings.earlier_stacks != settings.earlier_stacks)
+    {
+        (12.0, "measure both after the same images, and without --keep-warm")
+    } else {
+        return None;
+    };
     Some(Doubt { up_to_percent, advice })
 }
 

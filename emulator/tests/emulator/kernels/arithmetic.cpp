@@ -94,7 +94,8 @@ int main() {
   CASE(T, to_f32, f32(a))                                                      \
   CASE(T, to_f64, f64(a))
 INTEGER(i16)
-INTEGER(u16) INTEGER(i32) INTEGER(u32) INTEGER(i64) INTEGER(u64)
+INTEGER(u16)
+INTEGER(i32) INTEGER(u32) INTEGER(i64) INTEGER(u64)
 
     CASE(u32, saturated,
          __builtin_elementwise_sub_sat(
@@ -104,14 +105,14 @@ INTEGER(u16) INTEGER(i32) INTEGER(u32) INTEGER(i64) INTEGER(u64)
                           __builtin_elementwise_add_sat(a, b),
                           c)) CASE(u32, rotated,
                                    __builtin_rotateright32(a, b) +
-                                       __builtin_bswap32(
-                                           c)) CASE(u32, narrow_product,
-                                                    u64(a & 0xffffff) *
-                                                            (b & 0xffffff) ^
-                                                        (c >> 8) * (a >> 8))
-        CASE(i32, narrow_product,
-             i64(a >> 8) * (b >> 8) +
-                 i16(a) * i16(c)) CASE(i32, wide_product, i64(a) * b + c)
+                                       __builtin_bswap32(c))
+        CASE(u32, narrow_product,
+             u64(a & 0xffffff) * (b & 0xffffff) ^
+                 (c >> 8) *
+                     (a >> 8)) CASE(i32, narrow_product,
+                                    i64(a >> 8) * (b >> 8) +
+                                        i16(a) * i16(c)) CASE(i32, wide_product,
+                                                              i64(a) * b + c)
             CASE(u32, byte_to_f32, f32(u8(a >> 8)) - f32(a >> 24) * 2) CASE(
                 u32,
                 indexed,
