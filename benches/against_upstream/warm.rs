@@ -24,9 +24,10 @@ pub fn launch(setting: &Setting) {
     verdict("launching an empty program, kept warm", figure, "20x", upstream / ours >= 20.0);
 }
 
-/// Only the tests that have been built take part.
+/// Only the tests that have been built take part. With `EVERY=N`, the slow comparison with
+/// upstream takes every Nth of them.
 pub fn hermetic(setting: &Setting) {
-    let run_all = |loader: &str| -> Vec<(f64, bool)> {
+    let run_all = |loader: &str, every: usize| -> Vec<(f64, bool)> {
         let tests = setting
             .ours
             .test_commands(loader)
@@ -37,16 +38,21 @@ pub fn hermetic(setting: &Setting) {
             let passed = Command::new("sh").args(["-c", &line]).output().unwrap().status.success();
             (started.elapsed().as_secs_f64(), passed)
         };
-        tests.map(run).collect()
+        tests.step_by(every).map(run).collect()
     };
-    let ours = run_all(&format!("{LOADER} --keep-warm"));
+    let ours = run_all(&format!("{LOADER} --keep-warm"), 1);
     stop();
     if ours.is_empty() {
         return println!(
             "skipped: the hermetic tests are not built; scripts/bench hermetic builds them"
         );
     }
-    let upstream = run_all(setting.upstream.to_str().unwrap());
+    let (passed, seconds) =
+        (ours.iter().filter(|test| test.1).count(), ours.iter().map(|test| test.0).sum::<f64>());
+    println!("    kept warm, {passed} of {} hermetic tests pass, in {seconds:.1} s", ours.len());
+    let every = std::env::var("EVERY").map_or(1, |every| every.parse().unwrap());
+    let ours: Vec<_> = ours.into_iter().step_by(every).collect();
+    let upstream = run_all(setting.upstream.to_str().unwrap(), every);
     let same = ours.iter().map(|test| test.1).eq(upstream.iter().map(|test| test.1));
     let passed = [&ours, &upstream].map(|tests| tests.iter().filter(|test| test.1).count());
     verdict(

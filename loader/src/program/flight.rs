@@ -21,9 +21,6 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 /// How long a kernel gets to wind down once its result no longer matters.
 const GRACE: Duration = Duration::from_millis(50);
 
-/// A few ports take less time to sweep than the clock and the flags take to look at.
-const PORTS_PER_LOOK: usize = 1024;
-
 pub struct Flight {
     pub kernel: Kernel,
     ending: Receiver<Result<(), DeviceError>>,
@@ -55,8 +52,7 @@ impl Flight {
     ) -> Result<bool, Halt> {
         let (mut last_step, mut last_flush) = (Instant::now(), Instant::now());
         loop {
-            let sweeps = PORTS_PER_LOOK.div_ceil(server.ports());
-            let moved = (0..sweeps).fold(false, |moved, _| server.sweep() | moved);
+            let moved = server.sweep();
             if let Some(stop) = server.take_stop() {
                 return Err(stop.into());
             }
@@ -91,7 +87,7 @@ impl Flight {
                 }
                 Err(RecvTimeoutError::Disconnected) => panic!("the back end panicked"),
                 Err(RecvTimeoutError::Timeout) if idle >= YIELD_PAUSE => thread::yield_now(),
-                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Timeout) => std::hint::spin_loop(),
             }
         }
     }

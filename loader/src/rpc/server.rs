@@ -19,8 +19,7 @@ struct Shared {
     host: Host,
 }
 
-/// One thread serves every port. With a whole grid calling, the limit is the device's side of
-/// the bus, and more threads only slow that down.
+/// One thread serves every port.
 pub struct Server {
     shared: Rc<Shared>,
     exchanges: Vec<Option<Exchange>>,
@@ -57,10 +56,6 @@ impl Server {
             Shared { buffer: Buffer::new(memory, layout), host: Host::new(surroundings, heap) };
         let exchanges = (0..layout.ports).map(|_| None).collect();
         Self { shared: Rc::new(shared), exchanges, stopped: false, reason: None }
-    }
-
-    pub fn ports(&self) -> usize {
-        self.exchanges.len()
     }
 
     /// Visits every port once, and returns whether any exchange moved on.

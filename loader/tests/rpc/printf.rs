@@ -65,8 +65,17 @@ fn random_conversion(random: &mut Rng) -> (String, Vec<Value>, String) {
     } else {
         ""
     };
-    let (width, precision) =
-        (random.i32(-30..30), if letter == 'c' { -1 } else { random.i32(-20..70) });
+    let (width, precision) = (
+        random.i32(-30..30),
+        if letter == 'c' {
+            -1
+        } else {
+            {
+                let most = if random.bool() { 8 } else { 70 };
+                random.i32(-4..most)
+            }
+        },
+    );
     let bits = (random.u64(..) as i64 >> random.u32(..64)) as u64;
     let value = match letter {
         'c' => Int(random.alphanumeric() as i32),

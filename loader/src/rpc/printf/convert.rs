@@ -1,7 +1,6 @@
 //! One value to text.
 
 use std::ffi::c_int;
-use std::io::{Cursor, Write};
 use std::iter::repeat_n;
 
 use super::parse::Flags;
@@ -76,23 +75,20 @@ impl Field {
     }
 
     pub fn float(&self, letter: u8, value: f64, out: &mut Vec<u8>) {
-        // Rust rounds a plain `%f` as C does, in a third of the time.
-        let precision = self.precision.unwrap_or(6);
-        let mut digits = Cursor::new([0; 64]);
-        let plain = letter == b'f' && value.is_finite() && !self.flags.alternate && precision < 64;
-        if plain && write!(digits, "{:.precision$}", value.abs()).is_ok() {
-            let (sign, digits) = (
-                self.sign(value.is_sign_negative()),
-                &digits.get_ref()[..digits.position() as usize],
-            );
-            return self.pad(
-                sign,
-                self.zero_padded_width(sign).saturating_sub(digits.len()),
-                digits,
-                out,
-            );
+        let decimals = self.precision.unwrap_or(6);
+        let plain = letter == b'f' && !self.flags.alternate;
+        let Some(scaled) = scaled(value.abs(), decimals).filter(|_| plain) else {
+            return self.float_by_c_library(letter, value, out);
+        };
+        // The digits end the buffer, with zeros before them. The point goes in among them.
+        let mut buffer = [b'0'; 64];
+        let mut start = 64 - digits::<10>(scaled, &mut buffer).len().max(decimals + 1);
+        if decimals > 0 {
+            buffer.copy_within(start..64 - decimals, start - 1);
+            (buffer[63 - decimals], start) = (b'.', start - 1);
         }
-        self.float_by_c_library(letter, value, out)
+        let (sign, body) = (self.sign(value.is_sign_negative()), &buffer[start..]);
+        self.pad(sign, self.zero_padded_width(sign).saturating_sub(body.len()), body, out)
     }
 
     /// It sees only a specifier that is built here, never the device's text.
@@ -118,6 +114,20 @@ impl Field {
             }
         }
     }
+}
+
+/// `value` times ten to the `decimals`, rounded exactly with ties to even, where 128 bits are
+/// enough for that. It covers the usual `%f`, which the C library takes far longer over.
+fn scaled(value: f64, decimals: usize) -> Option<u64> {
+    if value == 0.0 && decimals < 20 {
+        return Some(0);
+    }
+    let shift =
+        1075u64.checked_sub(value.to_bits() >> 52).filter(|shift| (1..128).contains(shift))?;
+    let mantissa = value.to_bits() & ((1 << 52) - 1) | 1 << 52;
+    let exact = u128::from(mantissa) * u128::from(10u64.checked_pow(decimals as u32)?);
+    let (whole, rest, half) = (exact >> shift, exact & ((1 << shift) - 1), 1 << (shift - 1));
+    (whole + u128::from(rest > half || rest == half && whole % 2 == 1)).try_into().ok()
 }
 
 /// Zero has none.
