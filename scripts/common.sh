@@ -59,3 +59,12 @@ nvidia_architecture() {
   capability=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader --id=0 2>/dev/null) || return
   echo "sm_${capability/./}"
 }
+
+# The first AMD GPU's architecture, such as gfx1100; fails if there is none.
+amd_architecture() {
+  local version
+  [ -e /dev/kfd ] || return
+  version=$(grep -hs '^gfx_target_version [1-9]' /sys/devices/virtual/kfd/kfd/topology/nodes/*/properties |
+    sed -n '1s/.* //p') || true
+  [ -n "$version" ] && printf 'gfx%d%x%x\n' $((version / 10000)) $((version / 100 % 100)) $((version % 100))
+}

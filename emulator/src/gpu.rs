@@ -22,6 +22,13 @@ pub const COMPUTE_UNITS: u32 = 16;
 /// How many waves take turns. As on hardware, later work-groups start only when earlier ones end.
 pub const RESIDENT_WAVES: usize = 1024;
 
+/// A real GPU's clock has run since it was powered on, and programs count on that.
+const UPTIME: Duration = Duration::from_secs(3600);
+
+pub(crate) fn steady_clock(epoch: Instant) -> u64 {
+    (UPTIME + epoch.elapsed()).as_nanos() as u64 / (1_000_000_000 / STEADY_CLOCK_HZ)
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -63,6 +70,11 @@ impl Gpu {
 
     pub fn memory(&self) -> &AddressSpace {
         &self.memory
+    }
+
+    /// What `s_memrealtime` would read now.
+    pub fn steady_clock(&self) -> u64 {
+        steady_clock(self.epoch)
     }
 
     /// The instructions of all the work-groups that have run to their end, counted by wave.

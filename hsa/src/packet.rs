@@ -1,6 +1,7 @@
 //! The AQL kernel dispatch packet.
 
 use bytemuck::{Pod, Zeroable};
+use hsa_sys::*;
 
 /// The shape of a launch, in whole work-groups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,19 +73,16 @@ pub struct DispatchPacket {
 }
 
 impl DispatchPacket {
-    const KERNEL_DISPATCH: u16 = 2;
-    const BARRIER: u16 = 1 << 8;
-    const ACQUIRE_SYSTEM: u16 = 2 << 9;
-    const RELEASE_SYSTEM: u16 = 2 << 11;
+    const HEADER: u32 = HSA_PACKET_TYPE_KERNEL_DISPATCH
+        | 1 << HSA_PACKET_HEADER_BARRIER
+        | HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE
+        | HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
 
     /// A dispatch that follows all earlier ones and is coherent with the host at both ends.
     /// Its segment sizes and completion signal start at zero.
     pub fn new(grid: Grid, kernel_object: u64, kernarg_address: u64) -> Self {
         Self {
-            header: Self::KERNEL_DISPATCH
-                | Self::BARRIER
-                | Self::ACQUIRE_SYSTEM
-                | Self::RELEASE_SYSTEM,
+            header: Self::HEADER as u16,
             setup: grid.dimensions(),
             workgroup_size: grid.group_size(),
             grid_size: grid.work_items(),
@@ -96,7 +94,7 @@ impl DispatchPacket {
 
     /// Whether the header says that this is a kernel dispatch, and not another kind of packet.
     pub fn is_kernel_dispatch(&self) -> bool {
-        self.header & 0xff == Self::KERNEL_DISPATCH
+        u32::from(self.header & 0xff) == HSA_PACKET_TYPE_KERNEL_DISPATCH
     }
 
     pub fn as_bytes(&self) -> &[u8] {

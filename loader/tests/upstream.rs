@@ -10,7 +10,7 @@ use support::{Backend, Build, LOADER, stderr, stdout};
 
 /// malloc_stress takes the emulator minutes, so it gets fewer blocks unless `FULL_GRIDS` is set.
 fn within_reach(backend: &Backend, name: String, command: String) -> (String, String) {
-    if backend.name == "emulator"
+    if ["emulator", "rocr"].contains(&backend.name)
         && command.contains("--blocks 2048")
         && std::env::var_os("FULL_GRIDS").is_none()
     {
@@ -26,9 +26,11 @@ fn main() {
         for &release in backend.releases {
             for (name, command) in Build::new(release, &backend.target).test_commands(&loader) {
                 let (name, command) = within_reach(&backend, name, command);
+                let environment = backend.environment.clone();
                 let run = move || {
                     let mut shell = Command::new("sh");
                     shell.args(["-c", &command]).env("GPU_LOADER_DEVICE", backend.device);
+                    shell.envs(environment);
                     let output = shell.env("GPU_LOADER_TIMEOUT", "300").output()?;
                     let log = format!(
                         "{command}\n{}\n{}{}",

@@ -1,16 +1,11 @@
 //! Scalar loads, and the two clocks, which are encoded like them.
 
-use std::time::Duration;
-
 use super::Family::Smem;
 use super::Table;
 use crate::fault::Cause;
-use crate::gpu::STEADY_CLOCK_HZ;
+use crate::gpu::steady_clock;
 use crate::instruction::Operand;
 use crate::value::Type;
-
-/// A real GPU's clock has run since it was powered on, and programs count on that.
-const UPTIME: Duration = Duration::from_secs(3600);
 
 pub(super) fn define(table: &mut Table) {
     for (code, suffix) in (0..).zip(["", "x2", "x4", "x8", "x16"]) {
@@ -24,8 +19,7 @@ pub(super) fn define(table: &mut Table) {
     });
     counter.operands(Type::B64, &[]).ending_block();
     let steady = table.add(Smem, 37, "s_memrealtime", |wave, instruction, shared| {
-        let nanos = (UPTIME + shared.epoch.elapsed()).as_nanos() as u64;
-        let ticks = nanos / (1_000_000_000 / STEADY_CLOCK_HZ);
+        let ticks = steady_clock(shared.epoch);
         wave.registers.write_scalar(instruction.destination, Type::B64, ticks);
         Ok(())
     });

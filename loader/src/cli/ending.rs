@@ -87,6 +87,8 @@ impl Failure {
                     ),
                 }
             }
+            DeviceError::NoRuntime(_) => "; install a recent ROCm, or set ROCM_PATH to its folder",
+            DeviceError::Forbidden(_) => "; join the group that owns it, usually render",
             DeviceError::WrongArchitecture { .. } => {
                 "; rebuild it with that LIBC_GPU_TEST_ARCHITECTURE"
             }

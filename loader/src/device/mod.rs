@@ -9,9 +9,11 @@ mod emulator;
 mod grid;
 mod mapping;
 pub mod remote;
+mod hsa;
 mod select;
 
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +30,12 @@ pub enum DeviceError {
     /// The driver or runtime is missing or would not start.
     #[error("{0}")]
     NoDriver(String),
+    /// AMD's kernel driver is there, but its runtime is missing or too old.
+    #[error("{0}")]
+    NoRuntime(String),
+    /// The user may not open the driver's files.
+    #[error("{0}")]
+    Forbidden(String),
     #[error("there is no {0} GPU")]
     NoDevice(&'static str),
     #[error("there is no device {wanted}; this machine has {count}, numbered from 0")]
@@ -109,7 +117,7 @@ pub trait Device: Send + Sync {
     fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError>;
     /// Device memory. No kernel may be running when it is made or dropped.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError>;
-    /// Device memory for a running kernel's `malloc`. On AMD it is aligned to 2 MiB.
+    /// Device memory for a running kernel's `malloc`. On AMD, 2 MiB or more is aligned to that.
     fn allocate_for_kernel(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError>;
     /// Zeroed host memory, aligned to 64 bytes, that a running kernel sees coherently.
     fn share(&self, bytes: usize) -> Result<Box<dyn SharedMemory>, DeviceError>;
@@ -130,6 +138,10 @@ pub trait Module: Send + Sync {
     /// Runs a kernel to its end. Once `cancel` is set nobody waits for the result,
     /// and a back end that can stop a kernel does, and returns `Ok`.
     fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError>;
+    /// How long the last kernel ran, by timestamps that the device takes round it, if it does.
+    fn last_dispatch_time(&self) -> Option<Duration> {
+        None
+    }
 }
 
 /// A block that the device can address, freed on drop.

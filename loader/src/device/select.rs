@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Device, DeviceError, Emulator, cuda};
+use super::{Device, DeviceError, Emulator, cuda, hsa};
 use crate::image::{Target, Vendor};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ impl FromStr for Selector {
 pub fn devices(vendor: Vendor) -> Result<Vec<Arc<dyn Device>>, DeviceError> {
     match vendor {
         Vendor::Nvidia => cuda::devices(),
-        Vendor::Amd => Err(DeviceError::NoDriver("this gpu-loader cannot drive AMD GPUs".into())),
+        Vendor::Amd => hsa::devices(),
     }
 }
 

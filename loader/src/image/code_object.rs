@@ -29,6 +29,8 @@ struct KernelRecord {
     argument_bytes: u32,
     #[serde(rename = ".vgpr_count")]
     registers: u32,
+    #[serde(rename = ".sgpr_count")]
+    scalar_registers: u32,
     #[serde(rename = ".private_segment_fixed_size")]
     stack_bytes: u32,
     #[serde(rename = ".uses_dynamic_stack", default)]
@@ -91,6 +93,7 @@ fn kernel(record: KernelRecord) -> Result<Kernel, ImageError> {
         parameters: parameters.collect(),
         argument_bytes: record.argument_bytes,
         registers: record.registers,
+        scalar_registers: record.scalar_registers,
         stack: Stack { bytes: record.stack_bytes, open_ended: record.dynamic_stack },
         shared_bytes: record.shared_bytes,
         max_threads: Some(record.max_threads),

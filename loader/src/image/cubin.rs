@@ -75,6 +75,7 @@ pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
             argument_bytes: parameters.iter().map(|p| p.offset + p.bytes).max().unwrap_or(0),
             parameters,
             registers: figure(REGCOUNT, index),
+            scalar_registers: 0,
             stack,
             shared_bytes: shared.map_or(0, |section| section.size() as u32),
             max_threads,

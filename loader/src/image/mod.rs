@@ -103,6 +103,8 @@ pub struct Kernel {
     pub argument_bytes: u32,
     /// For each thread; on AMD, the vector registers.
     pub registers: u32,
+    /// For each wave. Only AMD has them.
+    pub scalar_registers: u32,
     pub stack: Stack,
     pub shared_bytes: u32,
     /// The largest block that the compiler allowed for, if it set a bound.

@@ -56,6 +56,7 @@ impl Fixture {
         let mut command = Command::new(LOADER);
         command.args(words.split_whitespace().map(word)).current_dir(self.folder.path());
         command.env("GPU_LOADER_DEVICE", self.backend.device).env("GPU_LOADER_TIMEOUT", "120");
+        command.envs(self.backend.environment.clone());
         // Tests share the device, so the default budget could run out.
         command.env("GPU_LOADER_BUDGET", "60");
         command

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test program uses its own part of this")]
 
+pub mod amd;
 pub mod synthetic;
 
 use std::fs;
@@ -25,6 +26,8 @@ pub struct Backend {
     pub present: bool,
     /// Whether it is reached through --keep-warm.
     pub warm: bool,
+    /// What the loader needs in order to find it.
+    pub environment: Vec<(&'static str, PathBuf)>,
 }
 
 pub fn nvidia() -> Backend {
@@ -40,6 +43,7 @@ pub fn nvidia() -> Backend {
         releases: &[19, 22, 23],
         present: capability.is_some(),
         warm: false,
+        environment: Vec::new(),
     }
 }
 
@@ -52,11 +56,12 @@ pub fn emulator() -> Backend {
         releases: &[19, 22, 23],
         present: true,
         warm: false,
+        environment: Vec::new(),
     }
 }
 
 pub fn backends() -> Vec<Backend> {
-    vec![nvidia(), emulator()]
+    vec![nvidia(), emulator(), amd::stand_in(), amd::hardware()]
 }
 
 /// A libc build folder.

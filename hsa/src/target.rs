@@ -1,0 +1,36 @@
+//! Target ids, such as `gfx90a:sramecc+:xnack-`.
+
+/// Whether code built for `image` runs on an agent that offers `isa`. An agent gives the setting
+/// of every feature that it has; an image leaves out those that may be either way.
+pub fn fits(image: &str, isa: &str) -> bool {
+    let (mut wanted, mut offered) = (image.split(':'), isa.split(':'));
+    wanted.next() == offered.next()
+        && wanted.all(|feature| offered.clone().any(|has| has == feature))
+}
+
+/// The id at the end of a name such as `amdgcn-amd-amdhsa--gfx942:xnack-`.
+pub fn of_isa_name(name: &str) -> &str {
+    name.split_once("--").map_or(name, |(_, id)| id)
+}
+
+pub fn processor(id: &str) -> &str {
+    id.split_once(':').map_or(id, |(processor, _)| processor)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_processor_and_each_fixed_feature_must_match() {
+        let isa = of_isa_name("amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-");
+        for image in ["gfx942", "gfx942:xnack-", "gfx942:sramecc+:xnack-"] {
+            assert!(fits(image, isa), "{image}");
+        }
+        for image in ["gfx942:xnack+", "gfx942:sramecc-:xnack-", "gfx94", "gfx9-4-generic"] {
+            assert!(!fits(image, isa), "{image}");
+        }
+        let generic = of_isa_name("amdgcn-amd-amdhsa--gfx9-4-generic:sramecc+:xnack-");
+        assert!(fits("gfx9-4-generic:xnack-", generic) && !fits("gfx9-generic", generic));
+    }
+}

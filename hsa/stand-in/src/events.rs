@@ -1,0 +1,84 @@
+//! The events that the runtime's threads sleep on.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex};
+use std::time::Duration;
+
+use crate::Errno;
+use crate::ioctl::{CreateEvent, EventData, MemoryException};
+
+const TYPE_SIGNAL: u32 = 0;
+const TYPE_MEMORY: u32 = 8;
+
+struct Event {
+    event_type: u32,
+    auto_reset: bool,
+    is_set: bool,
+    exception: Option<MemoryException>,
+}
+
+#[derive(Default)]
+pub struct Events {
+    by_id: Mutex<BTreeMap<u32, Event>>,
+    changed: Condvar,
+}
+
+impl Events {
+    pub fn create(&self, request: &mut CreateEvent) {
+        let mut events = self.by_id.lock().unwrap();
+        let id = (1..).find(|id| !events.contains_key(id)).expect("a free id");
+        let (event_type, auto_reset) = (request.event_type, request.auto_reset != 0);
+        events.insert(id, Event { event_type, auto_reset, is_set: false, exception: None });
+        (request.event_id, request.trigger_data, request.slot) = (id, id, id);
+        // Any offset says that the event has a mailbox, in the page that the runtime brought.
+        request.page_offset = (event_type == TYPE_SIGNAL).into();
+    }
+
+    pub fn destroy(&self, id: u32) {
+        self.by_id.lock().unwrap().remove(&id);
+        self.changed.notify_all();
+    }
+
+    pub fn set(&self, id: u32) {
+        if let Some(event) = self.by_id.lock().unwrap().get_mut(&id) {
+            event.is_set = true;
+        }
+        self.changed.notify_all();
+    }
+
+    pub fn raise(&self, exception: MemoryException) {
+        let mut events = self.by_id.lock().unwrap();
+        for event in events.values_mut().filter(|event| event.event_type == TYPE_MEMORY) {
+            (event.is_set, event.exception) = (true, Some(exception));
+        }
+        self.changed.notify_all();
+    }
+
+    /// False if the time runs out.
+    pub fn wait(
+        &self,
+        wanted: &mut [EventData],
+        for_all: bool,
+        timeout_ms: u32,
+    ) -> Result<bool, Errno> {
+        let needed = if for_all { wanted.len() } else { 1 };
+        let pending = |events: &mut BTreeMap<u32, Event>| {
+            let over =
+                |data: &&EventData| events.get(&data.event_id).is_none_or(|event| event.is_set);
+            wanted.iter().filter(over).count() < needed
+        };
+        let (events, timeout) =
+            (self.by_id.lock().unwrap(), Duration::from_millis(timeout_ms.into()));
+        let (mut events, waited) =
+            self.changed.wait_timeout_while(events, timeout, pending).unwrap();
+        if waited.timed_out() {
+            return Ok(false);
+        }
+        for data in wanted {
+            let event = events.get_mut(&data.event_id).ok_or(libc::EIO)?;
+            data.exception = event.exception.unwrap_or(data.exception);
+            event.is_set &= !event.auto_reset;
+        }
+        Ok(true)
+    }
+}

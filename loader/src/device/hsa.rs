@@ -1,0 +1,193 @@
+//! AMD GPUs, through ROCr.
+
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use gpu_hsa::{Agent, DeviceMemory, Error, Executable, GroupNeeds, HostMemory, Queue, Runtime};
+use sha2::{Digest, Sha256};
+
+use super::{
+    Device, DeviceError, DeviceInfo, Launch, Memory, Module, Resources, SharedMemory, Unit, aql,
+};
+use crate::image::{Image, Kernel, Target, Vendor};
+
+/// What libc assumes, for a runtime that cannot say.
+const USUAL_STEADY_CLOCK_HZ: u64 = 100_000_000;
+/// How the name of a GPU starts if the tests' stand-in for the kernel driver provides it.
+const EMULATED: &str = "Emulated ";
+
+impl From<Error> for DeviceError {
+    fn from(error: Error) -> Self {
+        let text = error.to_string();
+        match error {
+            Error::Fault(_) => Self::Fault(text),
+            Error::Open(_) | Error::UnknownGpu(_) => Self::NoRuntime(text),
+            Error::Forbidden(_) => Self::Forbidden(text),
+            Error::NoKernelDriver | Error::Start(_) => Self::NoDriver(text),
+            _ if error.is_out_of_memory() => Self::OutOfMemory(text),
+            _ => Self::Driver(text),
+        }
+    }
+}
+
+pub fn devices() -> Result<Vec<Arc<dyn Device>>, DeviceError> {
+    let runtime = Runtime::get()?;
+    let agents = runtime.gpus()?;
+    if agents.is_empty() {
+        return Err(DeviceError::NoDevice("AMD"));
+    }
+    let driver = runtime
+        .version()
+        .map_or("ROCr".into(), |(major, minor)| format!("ROCr, AMD extensions {major}.{minor}"));
+    agents.into_iter().map(|agent| Ok(Arc::new(Gpu::new(agent, driver.clone())?) as _)).collect()
+}
+
+struct Gpu {
+    agent: Arc<Agent>,
+    info: DeviceInfo,
+}
+
+impl Gpu {
+    fn new(agent: Arc<Agent>, driver: String) -> Result<Self, DeviceError> {
+        let name = Some(agent.product_name()?).filter(|name| !name.is_empty());
+        let name = name.unwrap_or("AMD GPU".into());
+        // The id is the card's serial number, hence the hash.
+        let identity = agent.unique_id()?.unwrap_or(agent.pci_location()?.into());
+        let card = Sha256::digest(identity.to_le_bytes());
+        let info = DeviceInfo {
+            unit: if name.starts_with(EMULATED) { Unit::Instructions } else { Unit::Cycles },
+            name,
+            architecture: agent.target().into(),
+            card: format!("{:08x}", u32::from_be_bytes(card.as_chunks().0[0])),
+            driver,
+            multiprocessors: agent.compute_units()?,
+            limits: aql::LIMITS,
+            steady_clock_hz: agent.steady_clock_hz().unwrap_or(USUAL_STEADY_CLOCK_HZ),
+        };
+        Ok(Self { agent, info })
+    }
+}
+
+impl Device for Gpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn accepts(&self, target: &Target) -> bool {
+        target.vendor == Vendor::Amd && self.agent.accepts(&target.architecture)
+    }
+
+    fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError> {
+        // SAFETY: an Image has had its bounds checked.
+        let loaded = unsafe { Executable::load(&self.agent, image.bytes().into()) };
+        let executable = loaded.map_err(|error| match error.into() {
+            // The runtime's own words name neither side.
+            DeviceError::Driver(why) => DeviceError::Driver(format!(
+                "ROCr would not load this {} image on {}: {why}",
+                image.target, self.info.architecture
+            )),
+            other => other,
+        })?;
+        let (agent, lanes) = (self.agent.clone(), image.target.lanes);
+        Ok(Box::new(Loaded { state: Mutex::default(), executable, agent, lanes, resources }))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        Ok(Box::new(DeviceMemory::new(&self.agent, bytes, 1)?))
+    }
+
+    fn allocate_for_kernel(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        // Only the allocator of LLVM 21 and later needs it, and that asks for whole slabs.
+        // Earlier ones pass on every small request, which must not take a slab each.
+        let alignment = if bytes >= aql::HEAP_ALIGNMENT { aql::HEAP_ALIGNMENT } else { 1 };
+        Ok(Box::new(DeviceMemory::new(&self.agent, bytes, alignment)?))
+    }
+
+    fn share(&self, bytes: usize) -> Result<Box<dyn SharedMemory>, DeviceError> {
+        Ok(Box::new(HostMemory::new(&self.agent, bytes)?))
+    }
+
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError> {
+        Ok(self.agent.write(address, bytes)?)
+    }
+
+    fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), DeviceError> {
+        Ok(self.agent.read(address, bytes)?)
+    }
+}
+
+struct Loaded {
+    state: Mutex<State>,
+    executable: Executable,
+    agent: Arc<Agent>,
+    lanes: u32,
+    resources: Resources,
+}
+
+/// What the last kernel left, if it ran to its end.
+#[derive(Default)]
+struct State {
+    queue: Option<Queue>,
+    elapsed: Option<Duration>,
+}
+
+impl Loaded {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Module for Loaded {
+    fn symbol(&self, name: &str) -> Result<u64, DeviceError> {
+        Ok(self.executable.variable(name)?)
+    }
+
+    /// AMD's compiler fits the registers to the largest block that the kernel declares.
+    fn max_threads(&self, _: &Kernel) -> Result<u32, DeviceError> {
+        Ok(aql::LIMITS.threads_per_block)
+    }
+
+    fn active_blocks(&self, kernel: &Kernel, threads: u32) -> Result<u32, DeviceError> {
+        Ok(self.agent.compute_unit()?.resident_groups(GroupNeeds {
+            threads,
+            lanes: self.lanes,
+            vector_registers: kernel.registers,
+            scalar_registers: kernel.scalar_registers,
+            lds_bytes: kernel.shared_bytes,
+        }))
+    }
+
+    fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
+        let kernel = self.executable.kernel_object(&aql::descriptor_symbol(&launch.kernel))?;
+        let packet = aql::packet(launch, self.resources, kernel, 0)?;
+        let idle = std::mem::take(&mut *self.state()).queue;
+        let queue = idle.map_or_else(|| Queue::new(&self.agent), Ok)?;
+        if let Some(completed) = queue.run(packet, &aql::arguments(launch)?, cancel)? {
+            *self.state() = State { queue: Some(completed.queue), elapsed: completed.elapsed };
+        }
+        Ok(())
+    }
+
+    fn last_dispatch_time(&self) -> Option<Duration> {
+        self.state().elapsed
+    }
+}
+
+impl Memory for DeviceMemory {
+    fn address(&self) -> u64 {
+        self.address()
+    }
+}
+
+impl Memory for HostMemory {
+    fn address(&self) -> u64 {
+        self.address()
+    }
+}
+
+impl SharedMemory for HostMemory {
+    fn words(&self) -> &[AtomicU64] {
+        self.words()
+    }
+}
