@@ -4,10 +4,18 @@
 
 #include <stdint.h>
 
+#if defined(__GFX11__) && !defined(NARROW_CYCLE_COUNTER)
+#define NARROW_CYCLE_COUNTER
+#endif
+
+#ifdef NARROW_CYCLE_COUNTER
+constexpr uint64_t CYCLE_COUNTER_PERIOD = 1 << 20;
+#endif
+
 // How far the cycle counter went between two readings, if less than once round.
 inline uint64_t cycles_between(uint64_t before, uint64_t after) {
-#ifdef __GFX11__
-  return (after - before) & 0xfffff; // It has 20 bits.
+#ifdef NARROW_CYCLE_COUNTER
+  return (after - before) % CYCLE_COUNTER_PERIOD;
 #else
   return after - before;
 #endif

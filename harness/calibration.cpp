@@ -106,4 +106,5 @@ uint64_t call(const Benchmark &benchmark, uint32_t index) {
 
 } // namespace
 
+#define CALLS_SURVIVE_WRAPS
 #include "sampling.h"

@@ -8,6 +8,8 @@
 
 #pragma once
 
+#include "stopwatch.h"
+
 #ifdef __NVPTX__
 #define KERNEL extern "C" [[gnu::visibility("protected"), clang::nvptx_kernel]]
 #else
@@ -108,7 +110,8 @@ void wait_for(const Order &order, uint64_t sequence) {
 }
 
 // Fills every `stride`th word of `samples`.
-void measure(const Order &order, uint64_t *samples, uint64_t stride) {
+void measure(const Order &order, uint64_t *samples, uint64_t stride,
+             Stopwatch &watch) {
   auto &subject = *registry[load(order.benchmark)];
   const auto first_call = static_cast<uint32_t>(load(order.first_call));
   const auto call_stride = static_cast<uint32_t>(load(order.call_stride));
@@ -119,8 +122,9 @@ void measure(const Order &order, uint64_t *samples, uint64_t stride) {
 #pragma clang loop unroll(disable)
   for (uint32_t i = 0; i < warm_ups + calls; ++i) {
     const uint32_t index = i < warm_ups ? 0 : i - warm_ups;
-    store(samples[index * stride],
-          call(subject, first_call + index * call_stride));
+    store(samples[index * stride], watch.sample([&] {
+      return call(subject, first_call + index * call_stride);
+    }));
   }
 }
 
@@ -146,6 +150,11 @@ KERNEL void __gpu_loader_list_v1(Catalog *catalog, uint64_t capacity) {
               bytes};
 }
 
+#ifdef __AMDGPU__
+// For the host to hold the steady clock against the dispatch's own timestamps.
+KERNEL void __gpu_loader_wait_v1(uint64_t ticks) { wait_ticks(ticks); }
+#endif
+
 // Carries out orders, from number `sequence` on, until one is the last. Samples
 // gather in `scratch`, on the device, and go to the host in `samples` once the
 // block has stopped measuring. Both are indexed by block, then call, then
@@ -168,13 +177,11 @@ KERNEL void __gpu_loader_sample_v1(const Order *order, uint64_t sequence,
       return;
     }
 
-    const uint64_t start_ticks = gpu::fixed_frequency_clock();
-    const uint64_t start_cycles = gpu::processor_clock();
+    Stopwatch watch;
     if (thread < threads)
-      measure(*order, scratch + block * count + thread, threads);
+      measure(*order, scratch + block * count + thread, threads, watch);
     gpu::sync_threads();
-    const uint64_t cycles = gpu::processor_clock() - start_cycles;
-    const uint64_t ticks = gpu::fixed_frequency_clock() - start_ticks;
+    watch.stop();
 
     for (uint64_t i = thread; i < count; i += gpu::get_num_threads())
       store(samples[block * count + i], load(scratch[block * count + i]));
@@ -183,8 +190,8 @@ KERNEL void __gpu_loader_sample_v1(const Order *order, uint64_t sequence,
     if (thread == 0) {
       Receipt &receipt = receipts[block];
       store(receipt.multiprocessor, multiprocessor_id());
-      store(receipt.cycles, cycles);
-      store(receipt.ticks, ticks);
+      store(receipt.cycles, watch.cycles);
+      store(receipt.ticks, watch.ticks);
       fence();
       store(receipt.sequence, sequence);
     }

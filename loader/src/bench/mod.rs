@@ -19,9 +19,9 @@ pub use stock::{Echo, TableReader};
 
 use self::harness::Harness;
 use crate::device::{Device, Grid};
-use crate::image::{Image, Vendor};
+use crate::image::{Image, Target, Vendor};
 use crate::program::{self, Options, Outcome};
-use crate::results::{Row, Settings, Stopping};
+use crate::results::{ClockCheck, Invalid, Row, Settings, Stopping};
 use crate::rpc::Surroundings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,6 +105,8 @@ impl Observer for Unobserved {}
 
 pub struct Measured {
     pub rows: Vec<Row>,
+    pub invalid: Vec<Invalid>,
+    pub steady_clock: Option<ClockCheck>,
     /// Of the benchmarks that the filter chose, as `Suite.Name`.
     pub names: Vec<String>,
     pub outcome: Outcome,
@@ -120,6 +122,7 @@ pub fn measure(
     observer: &mut dyn Observer,
 ) -> Measured {
     let (mut rows, mut names) = (Vec::new(), Vec::new());
+    let (mut invalid, mut steady_clock) = (Vec::new(), None);
     let outcome = program::drive(device, image, options, surroundings, |program| {
         Harness::check(program, options.grid)?;
         program.within_main(|program| {
@@ -128,12 +131,20 @@ pub fn measure(
             benchmarks.retain(|benchmark| plan.selects(&benchmark.suite, &benchmark.name));
             names = benchmarks.iter().map(|b| full_name(&b.suite, &b.name)).collect();
             let Some(stopping) = &plan.stopping else { return Ok(0) };
+            steady_clock = harness.check_clock()?;
             let result;
             (rows, result) = sample(&mut harness, &benchmarks, stopping, observer);
+            invalid.extend(harness.too_long.into_iter().map(
+                |Benchmark { suite, name, .. }| Invalid {
+                    suite,
+                    name,
+                    reason: HarnessError::TooLong.to_string(),
+                },
+            ));
             result.map(|()| 0)
         })
     });
-    Measured { rows, names, outcome }
+    Measured { rows, invalid, steady_clock, names, outcome }
 }
 
 /// Runs an image of [`Kind::Stock`], and takes the rows from what it prints.
@@ -150,7 +161,20 @@ pub fn read_table(
     let outcome = program::run(device, image, options, surroundings);
     let rows: Vec<_> = rows.try_iter().filter(|row| plan.selects(&row.suite, &row.name)).collect();
     let names = rows.iter().map(|row| full_name(&row.suite, &row.name)).collect();
-    Ok(Measured { rows, names, outcome })
+    let (wrapped, rows): (Vec<_>, _) =
+        rows.into_iter().partition(|row| has_wrapped(row, &image.target));
+    let reason =
+        "this GPU's 20-bit cycle counter wrapped, which upstream's harness does not allow for";
+    let invalid = wrapped
+        .into_iter()
+        .map(|Row { suite, name, .. }| Invalid { suite, name, reason: reason.into() })
+        .collect();
+    Ok(Measured { rows, invalid, steady_clock: None, names, outcome })
+}
+
+/// Upstream's harness lets gfx11's counter wrap, which shows as a span that it cannot hold.
+pub fn has_wrapped(row: &Row, target: &Target) -> bool {
+    target.architecture.starts_with("gfx11") && row.max >= 1 << 20
 }
 
 fn full_name(suite: &str, name: &str) -> String {

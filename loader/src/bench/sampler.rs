@@ -63,6 +63,12 @@ pub fn sample(
     (subjects.into_iter().filter_map(|subject| subject.into_row(usual_clock)).collect(), result)
 }
 
+/// A call that cannot be timed ends its own benchmark. Anything else ends them all.
+fn give_up_on(subject: &mut Subject, halt: Halt) -> Result<(), Halt> {
+    subject.invalid |= matches!(&halt, Halt::Other(error) if matches!(error.downcast_ref(), Some(HarnessError::TooLong)));
+    if subject.invalid { Ok(()) } else { Err(halt) }
+}
+
 struct Sampler<'a, S> {
     source: &'a mut S,
     observer: &'a mut dyn Observer,
@@ -80,15 +86,16 @@ impl<S: Source> Sampler<'_, S> {
             }
             // A benchmark can gain from what the one before it left in the cache, so that
             // one keeps running for it, unless that would be most of the cost.
-            if let Some(previous) =
-                before.last_mut().filter(|p| p.is_done() && p.visit_cycles <= subject.visit_cycles)
+            if let Some(previous) = before
+                .last_mut()
+                .filter(|p| p.is_done() && !p.invalid && p.visit_cycles <= subject.visit_cycles)
             {
                 self.observer.started(previous.benchmark);
-                self.warm_up(previous)?;
+                self.warm_up(previous).or_else(|halt| give_up_on(previous, halt))?;
             }
             self.observer.started(subject.benchmark);
             visits_left -= subject.visits_left();
-            self.visit(subject, in_full)?;
+            self.visit(subject, in_full).or_else(|halt| give_up_on(subject, halt))?;
             visits_left += subject.visits_left();
             self.observer.visited(visits_left);
         }

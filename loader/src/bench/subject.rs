@@ -36,6 +36,8 @@ pub struct Subject<'a> {
     pub clock_range: Option<[f64; 2]>,
     pub spent: Duration,
     pub stopped: Option<Stopped>,
+    /// One of its calls could not be timed. The rest would be a biased sample, so it gets no row.
+    pub invalid: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -53,6 +55,7 @@ impl<'a> Subject<'a> {
             clock_range: None,
             spent: Duration::ZERO,
             stopped: None,
+            invalid: false,
         }
     }
 
@@ -144,7 +147,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn is_done(&self) -> bool {
-        self.stopped.is_some()
+        self.stopped.is_some() || self.invalid
     }
 
     pub fn visits_left(&self) -> u64 {
@@ -158,7 +161,7 @@ impl<'a> Subject<'a> {
         };
         let clock_moved = self.clock_range.zip(usual_clock).is_some_and(strays);
         let stopped = self.stopped.unwrap_or(Stopped::CutShort);
-        (self.launches > 0).then(|| {
+        (self.launches > 0 && !self.invalid).then(|| {
             self.recorder.into_row(self.launches, stopped, self.warm_up_calls, clock_moved)
         })
     }

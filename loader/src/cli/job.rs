@@ -246,6 +246,7 @@ impl<'a> Job<'a> {
         run.settings.pairs = self.asked.pair.iter().map(ToString::to_string).collect();
         run.error = failure.as_ref().map(|failure| failure.message.clone());
         run.rows = measured.rows;
+        (run.invalid, run.steady_clock) = (measured.invalid, measured.steady_clock);
 
         let text = if self.asked.list {
             measured.names.iter().map(|name| printable(name) + "\n").collect()

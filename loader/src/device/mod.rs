@@ -7,9 +7,9 @@ mod aql;
 mod cuda;
 mod emulator;
 mod grid;
+mod hsa;
 mod mapping;
 pub mod remote;
-mod hsa;
 mod select;
 
 use std::sync::atomic::{AtomicBool, AtomicU64};

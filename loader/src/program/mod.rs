@@ -233,6 +233,11 @@ impl Program<'_> {
         self.flight = Some(Flight::start(&self.loaded.module, launch));
     }
 
+    /// How long the last kernel ran, on a device that takes timestamps round it.
+    pub fn last_dispatch_time(&self) -> Option<Duration> {
+        self.loaded.module.last_dispatch_time()
+    }
+
     /// Serves the running kernel until it ends.
     pub fn join(&mut self) -> Result<(), Halt> {
         self.wait_until(Duration::from_millis(1), || false).map(drop)

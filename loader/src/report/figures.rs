@@ -72,3 +72,17 @@ pub fn cautions(run: &Run) -> Vec<String> {
     });
     ended_early(run).into_iter().chain(warnings).chain(stock).map(|note| printable(&note)).collect()
 }
+
+/// The benchmarks that have no row, and a steady clock that is not what it is said to be.
+pub fn doubts(run: &Run) -> impl Iterator<Item = String> {
+    let invalid = run.invalid.iter();
+    let invalid = invalid.map(|it| format!("{}.{} is invalid: {}", it.suite, it.name, it.reason));
+    invalid.chain(run.steady_clock.filter(|check| !check.agrees()).map(|check| {
+        format!(
+            "The steady clock is said to run at {:.1} MHz, but dispatch timestamps give {:.1} MHz. \
+             Counts stand; clock rates are in doubt.",
+            check.stated_hz / 1e6,
+            check.measured_hz / 1e6,
+        )
+    }))
+}

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::figures::{NO_HISTOGRAM, ended_early, figure_titles, figures, usual_clock_mhz};
+use super::figures::{NO_HISTOGRAM, doubts, ended_early, figure_titles, figures, usual_clock_mhz};
 use super::{Report, columns, comparison_table, detail, printable};
 use crate::compare::{self, DEFAULT_MARGIN_PERCENT};
 use crate::results::{Row, Run};
@@ -41,6 +41,7 @@ pub fn table(run: &Run, details: Details) -> String {
             }
         }
     }
+    text.extend(doubts(run).map(|note| printable(&note) + "\n\n"));
     let pairs = compare::within_run(run, DEFAULT_MARGIN_PERCENT);
     if !pairs.lines.is_empty() {
         text += &(comparison_table(&pairs) + "\n");

@@ -33,6 +33,11 @@ pub struct Run {
     /// Why the run ended early. The rows that it finished are kept.
     pub error: Option<String>,
     pub rows: Vec<Row>,
+    /// The benchmarks that have no row because they could not be timed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invalid: Vec<Invalid>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steady_clock: Option<ClockCheck>,
 }
 
 impl Run {
@@ -55,6 +60,8 @@ impl Run {
             settings,
             error: None,
             rows: Vec::new(),
+            invalid: Vec::new(),
+            steady_clock: None,
         }
     }
 }
@@ -92,6 +99,26 @@ pub struct Settings {
     pub filter: Option<String>,
     /// `None` for a stock image, which decides for itself when to stop.
     pub stopping: Option<Stopping>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invalid {
+    pub suite: String,
+    pub name: String,
+    pub reason: String,
+}
+
+/// The steady clock's rate as the driver states it, and by an AMD dispatch's own timestamps.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClockCheck {
+    pub stated_hz: f64,
+    pub measured_hz: f64,
+}
+
+impl ClockCheck {
+    pub fn agrees(&self) -> bool {
+        (self.measured_hz / self.stated_hz - 1.0).abs() <= 0.02
+    }
 }
 
 /// When a benchmark has been sampled enough.

@@ -33,3 +33,8 @@ endforeach()
 foreach(name IN ITEMS known_values faulty)
   add_test_program(${name} ${name}.cpp LINK_LIBRARIES LibcGpuBenchmark.hermetic)
 endforeach()
+
+if(LIBC_TARGET_ARCHITECTURE_IS_AMDGPU)
+  add_test_program(narrow_counter narrow_counter.cpp
+    COMPILE_OPTIONS -fno-access-control LINK_LIBRARIES LibcGpuBenchmark.hermetic)
+endif()

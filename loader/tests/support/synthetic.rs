@@ -156,6 +156,8 @@ pub fn run_of(rows: Vec<Row>) -> Run {
             stopping: Some(DEFAULTS),
         },
         error: None,
+        invalid: Vec::new(),
+        steady_clock: None,
         rows,
     }
 }
