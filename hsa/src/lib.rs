@@ -25,7 +25,7 @@ pub use descriptor::KernelDescriptor;
 pub use error::Error;
 pub use executable::Executable;
 pub use fault::Fault;
-pub use memory::{DeviceMemory, HostMemory};
+pub use memory::{DeviceMemory, HostMemory, LockedMemory};
 pub use occupancy::{ComputeUnit, GroupNeeds};
 pub use packet::{DispatchPacket, Grid, GridTooLarge};
 pub use queue::{Completed, Queue};

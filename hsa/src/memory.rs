@@ -100,6 +100,42 @@ impl HostMemory {
     }
 }
 
+/// Someone else's host memory, which a running kernel sees as it does [`HostMemory`].
+pub struct LockedMemory {
+    runtime: &'static Runtime,
+    owner: Box<dyn AsRef<[AtomicU64]> + Send + Sync>,
+    address: u64,
+}
+
+impl LockedMemory {
+    pub fn new(
+        agent: &Agent,
+        owner: Box<dyn AsRef<[AtomicU64]> + Send + Sync>,
+    ) -> Result<Self, Error> {
+        let Agent { runtime, mut handle, host_pool, .. } = *agent;
+        let words = (*owner).as_ref();
+        let (start, bytes) = (words.as_ptr().cast_mut().cast(), size_of_val(words));
+        // SAFETY: atomics may change at any time, and their owner outlives the lock.
+        let locked = unsafe {
+            fetch!(runtime, hsa_amd_memory_lock_to_pool(start, bytes, &mut handle, 1, host_pool, 0))
+        }?;
+        Ok(Self { runtime, owner, address: locked.addr() as u64 })
+    }
+
+    /// Where kernels find it, which need not be where the host does.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+}
+
+impl Drop for LockedMemory {
+    fn drop(&mut self) {
+        let start = (*self.owner).as_ref().as_ptr().cast_mut().cast();
+        // SAFETY: this is the address that was locked, and its owner is still alive.
+        unsafe { (self.runtime.api.hsa_amd_memory_unlock)(start) };
+    }
+}
+
 /// Copies go by way of a pool's memory, which the GPU can reach without pinning the caller's.
 impl Agent {
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {

@@ -72,6 +72,23 @@ pub struct DispatchPacket {
     pub completion_signal: u64,
 }
 
+// It has arrays and plain integers for convenience, but must lie as the header's does.
+const _: () = {
+    use std::mem::offset_of;
+    macro_rules! same_offsets {
+        ($($ours:ident $theirs:ident),*) => {$(
+            assert!(offset_of!(DispatchPacket, $ours) == offset_of!(hsa_kernel_dispatch_packet_t, $theirs));
+        )*};
+    }
+    assert!(size_of::<DispatchPacket>() == size_of::<hsa_kernel_dispatch_packet_t>());
+    same_offsets!(
+        setup setup, workgroup_size workgroup_size_x, grid_size grid_size_x,
+        private_segment_size private_segment_size, group_segment_size group_segment_size,
+        kernel_object kernel_object, kernarg_address kernarg_address,
+        completion_signal completion_signal
+    );
+};
+
 impl DispatchPacket {
     const HEADER: u32 = HSA_PACKET_TYPE_KERNEL_DISPATCH
         | 1 << HSA_PACKET_HEADER_BARRIER

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::ptr::with_exposed_provenance_mut;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{LazyLock, Mutex};
 use std::time::Instant;
 
@@ -17,6 +17,8 @@ use crate::machine::{MACHINE, Machine};
 use crate::memory::Memory;
 use crate::queue::Queue;
 
+const MOST_QUEUES: u32 = 128;
+
 pub struct Driver {
     /// It runs the kernels of all the machine's GPUs, which so share one address space.
     pub gpu: Gpu,
@@ -25,7 +27,6 @@ pub struct Driver {
     /// After a memory fault, none of the process's queues runs again.
     pub evicted: AtomicBool,
     queues: Mutex<HashMap<u32, Queue>>,
-    next_queue_id: AtomicU32,
     xnack: AtomicBool,
     started: Instant,
 }
@@ -58,7 +59,6 @@ impl Driver {
                 events: Events::default(),
                 evicted: AtomicBool::default(),
                 queues: Mutex::default(),
-                next_queue_id: AtomicU32::default(),
                 xnack: AtomicBool::default(),
                 started: Instant::now(),
             }
@@ -92,7 +92,8 @@ impl Driver {
             // Claiming to write core dumps keeps the runtime from writing its own.
             RUNTIME_ENABLE => view::<RuntimeEnable>(argument).capabilities = 1 << 31,
 
-            ALLOCATE_MEMORY => self.memory.allocate(view(argument))?,
+            // SAFETY: the caller's promise.
+            ALLOCATE_MEMORY => unsafe { self.memory.allocate(view(argument)) }?,
             FREE_MEMORY => self.memory.free(*view(argument))?,
             // SAFETY: the caller's promise.
             MAP_MEMORY => unsafe { self.memory.map(view(argument)) }?,
@@ -111,9 +112,11 @@ impl Driver {
 
             CREATE_QUEUE => {
                 let request: &mut CreateQueue = view(argument);
-                request.queue_id = self.next_queue_id.fetch_add(1, Relaxed);
+                let mut queues = self.queues.lock().unwrap();
+                request.queue_id =
+                    (0..MOST_QUEUES).find(|id| !queues.contains_key(id)).ok_or(libc::ENOMEM)?;
                 let queue = Queue::start(self, request)?;
-                self.queues.lock().unwrap().insert(request.queue_id, queue);
+                queues.insert(request.queue_id, queue);
             }
             UPDATE_QUEUE => {
                 let UpdateQueue { queue_id, percentage, .. } = *view(argument);

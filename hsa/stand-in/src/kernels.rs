@@ -6,6 +6,7 @@ use bytemuck::Pod;
 use gpu_emulator::{BadAccess, Cause, Error, Gpu, TARGET};
 use gpu_hsa::{DispatchPacket, KernelDescriptor};
 
+use crate::driver::Driver;
 use crate::machine::MACHINE;
 
 /// Why a queue goes no further.
@@ -53,7 +54,13 @@ pub fn load<T: Pod>(gpu: &Gpu, address: u64) -> Result<T, BadAccess> {
     gpu.memory().read(address, bytemuck::bytes_of_mut(&mut value)).map(|()| value)
 }
 
-pub fn run(gpu: &Gpu, gpu_id: u32, packet: &DispatchPacket, stop: &AtomicBool) -> Result<(), Stop> {
+pub fn run(
+    driver: &Driver,
+    gpu_id: u32,
+    packet: &DispatchPacket,
+    stop: &AtomicBool,
+) -> Result<(), Stop> {
+    let gpu = &driver.gpu;
     // Hardware trusts these, and the emulator has no use for them.
     let mut unused_sizes = packet.grid_size.iter().skip(packet.setup.into());
     if !(1..=3).contains(&packet.setup)
@@ -63,9 +70,8 @@ pub fn run(gpu: &Gpu, gpu_id: u32, packet: &DispatchPacket, stop: &AtomicBool) -
         return Err(Stop::BadPacket);
     }
     let descriptor: KernelDescriptor = load(gpu, packet.kernel_object)?;
-    // The runtime's own kernels have the older header, which starts with its version: 1.1 or so.
-    let is_runtimes = descriptor.group_segment_fixed_size == 1 && packet.group_segment_size == 0;
-    if !is_runtimes {
+    // The runtime keeps its own kernels in host memory.
+    if driver.memory.is_on_device(packet.kernel_object) {
         let mut arguments = vec![0; descriptor.kernarg_size as usize];
         gpu.memory().read(packet.kernarg_address, &mut arguments)?;
         let [packet, descriptor, arguments] =

@@ -15,6 +15,7 @@ use crate::ioctl::{Allocate, Map};
 use crate::machine::MACHINE;
 
 const DEVICE: u32 = 1 << 0;
+const USER_POINTER: u32 = 1 << 2;
 const DOORBELL: u32 = 1 << 3;
 const COHERENT: u32 = 1 << 26;
 const EXECUTABLE: u32 = 1 << 30;
@@ -63,8 +64,20 @@ impl Memory {
         self.file.try_clone().expect("a descriptor")
     }
 
-    pub fn allocate(&self, request: &mut Allocate) -> Result<(), Errno> {
-        let Allocate { address, bytes, flags, .. } = *request;
+    /// # Safety
+    ///
+    /// The request's addresses must be reserved for it.
+    pub unsafe fn allocate(&self, request: &mut Allocate) -> Result<(), Errno> {
+        let Allocate { address, bytes, flags, offset, .. } = *request;
+        // The GPU sees locked memory at another address, so the emulator needs it there too.
+        if flags & USER_POINTER != 0 && offset != address {
+            let [from, to] = [offset, address].map(|at| with_exposed_provenance_mut(at as usize));
+            let alias = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+            // SAFETY: the caller's promise. An old size of 0 leaves the first mapping be.
+            if unsafe { libc::mremap(from, 0, bytes as usize, alias, to) } == libc::MAP_FAILED {
+                return Err(libc::EFAULT);
+            }
+        }
         let mut blocks = self.blocks.lock().unwrap();
         if flags & DEVICE != 0 {
             if bytes > MACHINE.device_bytes - blocks.device_bytes {
@@ -118,6 +131,14 @@ impl Memory {
         Ok(())
     }
 
+    pub fn is_on_device(&self, address: u64) -> bool {
+        let blocks = self.blocks.lock().unwrap();
+        blocks
+            .by_handle
+            .values()
+            .any(|block| block.flags & DEVICE != 0 && block.range().contains(&address))
+    }
+
     fn block(&self, request: &mut Map) -> Result<Block, Errno> {
         request.succeeded = request.gpus;
         self.blocks.lock().unwrap().by_handle.get(&request.handle).copied().ok_or(libc::EINVAL)
@@ -125,8 +146,7 @@ impl Memory {
 
     /// Gives a queue a doorbell that has not been rung, and returns its offset in the file.
     pub fn new_doorbell(&self, gpu_id: u32, queue_id: u32) -> u64 {
-        let offset =
-            u64::from(gpu_id) * DOORBELLS_BYTES + u64::from(queue_id) * 8 % DOORBELLS_BYTES;
+        let offset = u64::from(gpu_id) * DOORBELLS_BYTES + u64::from(queue_id) * 8;
         self.file.write_all_at(&(-1i64).to_ne_bytes(), offset).expect("memory");
         offset
     }

@@ -99,7 +99,7 @@ impl Processor {
                 self.ask_runtime(WANTS_SCRATCH)?;
             }
             times[0] = gpu.steady_clock();
-            kernels::run(gpu, gpu_id, &packet, &self.stop)?;
+            kernels::run(self.driver, gpu_id, &packet, &self.stop)?;
             times[1] = gpu.steady_clock();
         } else if packet.header & 0xff != PACKET_VENDOR {
             // The runtime's vendor packets flush caches, which the emulator does not have.

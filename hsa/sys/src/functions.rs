@@ -44,6 +44,8 @@ api! {
     hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t, usize, u32, *mut *mut c_void) -> hsa_status_t;
     hsa_amd_memory_pool_free(*mut c_void) -> hsa_status_t;
     hsa_amd_agents_allow_access(u32, *const hsa_agent_t, *const u32, *const c_void) -> hsa_status_t;
+    hsa_amd_memory_lock_to_pool(*mut c_void, usize, *mut hsa_agent_t, c_int, hsa_amd_memory_pool_t, u32, *mut *mut c_void) -> hsa_status_t;
+    hsa_amd_memory_unlock(*mut c_void) -> hsa_status_t;
     hsa_amd_pointer_info(*const c_void, *mut hsa_amd_pointer_info_t, Allocator, *mut u32, *mut *mut hsa_agent_t) -> hsa_status_t;
     hsa_memory_copy(*mut c_void, *const c_void, usize) -> hsa_status_t;
 

@@ -71,6 +71,23 @@ types! {
         reserved1: u32,
         id: u64,
     }
+    struct hsa_kernel_dispatch_packet_t {
+        header: u16,
+        setup: u16,
+        workgroup_size_x: u16,
+        workgroup_size_y: u16,
+        workgroup_size_z: u16,
+        reserved0: u16,
+        grid_size_x: u32,
+        grid_size_y: u32,
+        grid_size_z: u32,
+        private_segment_size: u32,
+        group_segment_size: u32,
+        kernel_object: u64,
+        kernarg_address: *mut c_void,
+        reserved2: u64,
+        completion_signal: hsa_signal_t,
+    }
     /// The runtime fills in no more than `size` bytes, so it may know of later fields.
     struct hsa_amd_pointer_info_t {
         size: u32,

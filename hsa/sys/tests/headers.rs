@@ -9,7 +9,7 @@ const PRELUDE: &str = "
 #include <cstddef>
 #include <hsa/hsa_ext_amd.h>
 #include <type_traits>
-using u32 = uint32_t; using u64 = uint64_t; using i64 = int64_t; using usize = size_t;
+using u16 = uint16_t; using u32 = uint32_t; using u64 = uint64_t; using i64 = int64_t; using usize = size_t;
 using c_char = char; using c_int = int; using c_void = void;
 template <class T> using Visitor = hsa_status_t (*)(T, void *);
 using QueueCallback = void (*)(hsa_status_t, hsa_queue_t *, void *);

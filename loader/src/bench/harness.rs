@@ -261,7 +261,7 @@ impl<'p, 'a> Harness<'p, 'a> {
 
     /// The steady clock's rate by the device's timestamps for a known wait, if it takes them.
     pub fn check_clock(&mut self) -> Result<Option<ClockCheck>, Halt> {
-        if self.program.last_dispatch_time().is_none() || self.program.image.kernel(WAIT).is_err() {
+        if self.program.image.kernel(WAIT).is_err() || self.program.last_dispatch_time().is_none() {
             return Ok(None);
         }
         let stated_hz = self.program.device.info().steady_clock_hz as f64;

@@ -4,11 +4,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use gpu_hsa::{Agent, DeviceMemory, Error, Executable, GroupNeeds, HostMemory, Queue, Runtime};
+use gpu_hsa::{
+    Agent, DeviceMemory, Error, Executable, GroupNeeds, HostMemory, LockedMemory, Queue, Runtime,
+};
 use sha2::{Digest, Sha256};
 
 use super::{
-    Device, DeviceError, DeviceInfo, Launch, Memory, Module, Resources, SharedMemory, Unit, aql,
+    Device, DeviceError, DeviceInfo, Launch, Mapping, Memory, Module, Resources, SharedMemory,
+    Unit, aql,
 };
 use crate::image::{Image, Kernel, Target, Vendor};
 
@@ -108,6 +111,10 @@ impl Device for Gpu {
         Ok(Box::new(HostMemory::new(&self.agent, bytes)?))
     }
 
+    fn share_mapping(&self, mapping: Mapping) -> Result<Box<dyn Memory>, DeviceError> {
+        Ok(Box::new(LockedMemory::new(&self.agent, Box::new(mapping))?))
+    }
+
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError> {
         Ok(self.agent.write(address, bytes)?)
     }
@@ -175,6 +182,12 @@ impl Module for Loaded {
 }
 
 impl Memory for DeviceMemory {
+    fn address(&self) -> u64 {
+        self.address()
+    }
+}
+
+impl Memory for LockedMemory {
     fn address(&self) -> u64 {
         self.address()
     }

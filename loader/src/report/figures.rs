@@ -70,7 +70,13 @@ pub fn cautions(run: &Run) -> Vec<String> {
     let stock = run.rows.iter().any(|row| row.samples.is_none()).then(|| {
         "A stock image prints only summaries, so its rows have no histogram and no interval.".into()
     });
-    ended_early(run).into_iter().chain(warnings).chain(stock).map(|note| printable(&note)).collect()
+    ended_early(run)
+        .into_iter()
+        .chain(doubts(run))
+        .chain(warnings)
+        .chain(stock)
+        .map(|note| printable(&note))
+        .collect()
 }
 
 /// The benchmarks that have no row, and a steady clock that is not what it is said to be.

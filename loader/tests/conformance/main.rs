@@ -34,8 +34,11 @@ macro_rules! cases {
 
 fn main() {
     let mut trials = Vec::new();
-    let both_ways =
-        |backend: support::Backend| [backend.clone(), support::Backend { warm: true, ..backend }];
+    let both_ways = |backend: support::Backend| {
+        // Keeping ROCr warm does not depend on the release, and each would add most of a minute.
+        let releases = if backend.name == "rocr" { &[22] } else { backend.releases };
+        [backend.clone(), support::Backend { warm: true, releases, ..backend }]
+    };
     for backend in support::backends().into_iter().flat_map(both_ways) {
         for &release in backend.releases {
             let cases = [

@@ -161,6 +161,11 @@ impl Module for Held {
         Ok(self.line.number(&request, &[])? as u32)
     }
 
+    fn last_dispatch_time(&self) -> Option<Duration> {
+        let nanos = self.line.number(&Request::LastDispatchTime(self.id), &[]).ok()?;
+        (nanos != 0).then(|| Duration::from_nanos(nanos))
+    }
+
     fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
         let Launch { kernel, grid, shared_bytes, arguments } = launch;
         let request = Request::Run {

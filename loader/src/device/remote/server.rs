@@ -121,6 +121,10 @@ impl Visit {
                 let (module, kernel) = self.kernel(module, &kernel)?;
                 Answer::Number(module.active_blocks(kernel, threads)?.into())
             }
+            Request::LastDispatchTime(module) => {
+                let time = self.module(module)?.module.last_dispatch_time();
+                Answer::Number(time.unwrap_or_default().as_nanos() as u64)
+            }
             Request::Allocate { bytes, for_kernel: false } => self.hold(device.allocate(bytes)?),
             Request::Allocate { bytes, for_kernel: true } => {
                 self.hold(device.allocate_for_kernel(bytes)?)

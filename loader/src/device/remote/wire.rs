@@ -46,6 +46,8 @@ pub enum Request {
         grid: Grid,
         shared_bytes: u32,
     },
+    /// Answered in nanoseconds, with 0 for none.
+    LastDispatchTime(Id),
     Allocate {
         bytes: usize,
         for_kernel: bool,

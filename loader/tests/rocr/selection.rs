@@ -1,0 +1,74 @@
+//! Finding the runtime, and a GPU that fits the image.
+
+use std::io::{self, Write};
+
+use crate::packets::Log;
+use crate::support::{assert_mentions, stdout};
+use crate::{RAN, bare, expect, expect_error};
+
+#[test]
+fn a_device_says_that_it_is_emulated() {
+    let listed = stdout(&expect(0, "devices", ""));
+    let line = listed.lines().find(|line| line.contains("ROCr")).unwrap();
+    assert_mentions(line, &["Emulated GPU", "gfx942:sramecc+:xnack-", " 16 ", "instructions"]);
+}
+
+#[test]
+fn both_code_object_versions_and_every_fitting_target_id_run() {
+    for options in [
+        "-mcpu=gfx942 -mcode-object-version=5",
+        "-mcpu=gfx942 -mcode-object-version=6",
+        "-mcpu=gfx942:sramecc+:xnack-",
+    ] {
+        expect(RAN, "@", bare(options));
+    }
+    expect(RAN, "HSA_XNACK=1 @", bare("-mcpu=gfx942:xnack+"));
+}
+
+#[test]
+fn a_mismatch_names_both_sides() {
+    for target in ["gfx942:xnack+", "gfx942:sramecc-", "gfx90a", "gfx9-generic", "gfx9-4-generic"] {
+        let image = bare(&format!("-mcpu={target}"));
+        expect_error("@", image, &[&format!("built for {target},"), "(gfx942:sramecc+:xnack-)"]);
+    }
+}
+
+#[test]
+fn auto_takes_the_first_visible_gpu_that_fits() {
+    let (image, machine) = (bare("-mcpu=gfx942"), "STAND_IN_GPUS=gfx1100,gfx942,gfx942");
+    for (choice, place) in [("", 1), ("--device 2", 2), ("ROCR_VISIBLE_DEVICES=2,1", 2)] {
+        let log = Log::of(RAN, &format!("{machine} {choice} @"), &image);
+        assert_eq!(log.dispatches[0].gpu_id, 1000 + place, "{choice}");
+    }
+    for choice in ["--device 0", "ROCR_VISIBLE_DEVICES=0"] {
+        expect_error(&format!("{machine} {choice} @"), &image, &["for gfx942", "(gfx1100)"]);
+    }
+    expect_error(&format!("{machine} --device 3 @"), &image, &["this machine has 3"]);
+}
+
+#[test]
+fn each_reason_for_having_no_gpu_has_its_own_message() {
+    let image = bare("-mcpu=gfx942");
+    for (machine, parts) in [
+        ("STAND_IN_MISSING=/dev/kfd", ["there is no /dev/kfd", "--device emulator"]),
+        ("STAND_IN_FORBIDDEN=/dev/kfd", ["no permission to open /dev/kfd", "render"]),
+        ("STAND_IN_FORBIDDEN=/dev/dri/renderD128", ["no permission to open /dev/dri/", "render"]),
+        ("STAND_IN_GPUS=gfx1250", ["too old for this machine's gfx1250", "recent ROCm"]),
+        ("STAND_IN_MISSING=/dev/dri/renderD128", ["there is no AMD GPU", "--device emulator"]),
+        ("ROCR_VISIBLE_DEVICES=", ["there is no AMD GPU", "--device emulator"]),
+    ] {
+        expect_error(&format!("{machine} @"), &image, &parts);
+    }
+}
+
+#[test]
+fn a_missing_library_lists_where_it_was_sought() {
+    let listed = stdout(&expect(0, "ROCM_PATH=/nowhere devices", ""));
+    if listed.contains("Emulated GPU") {
+        // Not by eprintln, which the test runner would hide.
+        return writeln!(io::stderr(), "skipped: this machine has a ROCr of its own").unwrap();
+    }
+    let places =
+        ["/nowhere/lib/libhsa-runtime64.so.1", "; libhsa-runtime64.so.1", "/opt/rocm/lib/"];
+    expect_error("ROCM_PATH=/nowhere @", bare("-mcpu=gfx942"), &places);
+}
