@@ -1,4 +1,5 @@
-// Times a block's run of calls, and sees each call through a counter that wraps.
+// Times a block's run of calls, and sees each call through a counter that
+// wraps.
 
 #pragma once
 
@@ -22,18 +23,19 @@ struct Stopwatch {
 
 #else
 
-// libc subtracts two readings in 64 bits and then divides, so a call that a wrap
-// falls in cannot be repaired, only made again.
+// libc subtracts two readings in 64 bits and then divides, so a call that a
+// wrap falls in cannot be repaired, only made again.
 class Stopwatch {
   // 4 GHz, which no gfx11 reaches, over their steady clock's 100 MHz.
   static constexpr uint64_t MOST_CYCLES_PER_TICK = 40;
   // More than two, since a wave may be taken off the GPU in the middle of one.
   static constexpr int ATTEMPTS = 8;
-  // In place of a sample. It is neither a span nor a span that came out negative.
+  // In place of a sample. It is neither a span nor a span that came out
+  // negative.
   static constexpr uint64_t TOO_LONG = uint64_t{1} << 63;
 
-  // The steady clock is read on both sides of the counter, so that its span holds
-  // the counter's whatever delays the wave.
+  // The steady clock is read on both sides of the counter, so that its span
+  // holds the counter's whatever delays the wave.
   struct Reading {
     uint64_t ticks_before = gpu::fixed_frequency_clock();
     uint64_t cycles = gpu::processor_clock() % CYCLE_COUNTER_PERIOD;

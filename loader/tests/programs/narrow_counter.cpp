@@ -1,5 +1,5 @@
-// The harness as gfx11 gets it, and benchmarks that time themselves as libc's do
-// there: two 20-bit readings, subtracted in 64 bits.
+// The harness as gfx11 gets it, and benchmarks that time themselves as libc's
+// do there: two 20-bit readings, subtracted in 64 bits.
 
 #define NARROW_CYCLE_COUNTER
 #include "../../../harness/libc_benchmarks.cpp"
@@ -12,5 +12,6 @@ template <uint64_t CYCLES> static uint64_t span() {
 
 SINGLE_THREADED_BENCHMARK(Wraps, Short, span<1000>);
 // By the counter alone, this cannot be told from the one above.
-SINGLE_THREADED_BENCHMARK(Wraps, OnePeriodMore, span<CYCLE_COUNTER_PERIOD + 1000>);
+SINGLE_THREADED_BENCHMARK(Wraps, OnePeriodMore,
+                          span<CYCLE_COUNTER_PERIOD + 1000>);
 SINGLE_THREADED_BENCHMARK(Wraps, Shorter, span<500>);

@@ -1,5 +1,6 @@
-// The least that the loader takes for a program, with no libc, so that a test can
-// build it for any target. Its status is the clock rate that it was given, in MHz.
+// The least that the loader takes for a program, with no libc, so that a test
+// can build it for any target. Its status is the clock rate that it was given,
+// in MHz.
 
 #define VISIBLE [[gnu::visibility("protected")]]
 #define KERNEL VISIBLE [[clang::amdgpu_kernel]]
