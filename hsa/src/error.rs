@@ -20,7 +20,7 @@ pub enum Error {
     Call { call: &'static str, status: hsa_status_t, description: String },
     #[error("the runtime offers no {0}")]
     Lacks(&'static str),
-    #[error("the image has no symbol named {0}")]
+    #[error("ROCr finds no symbol named {0} in the image; it finds none in one that is stripped")]
     NoSymbol(String),
     #[error("the {bytes} bytes at {address:#x} are not the GPU's memory")]
     NotDeviceMemory { address: u64, bytes: usize },

@@ -51,3 +51,8 @@ fn a_truncated_image_never_reaches_the_runtime() {
     std::fs::write(&image, &bytes[..bytes.len() / 2]).unwrap();
     expect_error("@", image, &["truncated"]);
 }
+
+#[test]
+fn a_stripped_image_is_called_that() {
+    expect_error("@", bare("-mcpu=gfx942 -Wl,--strip-all"), &["finds no symbol", "stripped"]);
+}
