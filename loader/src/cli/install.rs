@@ -12,8 +12,10 @@ use super::ending::{Ending, Failure};
 use super::session::Session;
 
 const CMAKE_FILE: &str = "cmake/GpuLoader.cmake";
-const SHARED: [(&str, &str); 4] = [
+const SHARED: [(&str, &str); 6] = [
     (CMAKE_FILE, include_str!("../../../cmake/GpuLoader.cmake")),
+    ("harness/busy_wait.h", include_str!("../../../harness/busy_wait.h")),
+    ("harness/stopwatch.h", include_str!("../../../harness/stopwatch.h")),
     ("harness/libc_benchmarks.cpp", include_str!("../../../harness/libc_benchmarks.cpp")),
     ("harness/loader_args.cpp.in", include_str!("../../../harness/loader_args.cpp.in")),
     ("harness/sampling.h", include_str!("../../../harness/sampling.h")),
