@@ -131,7 +131,9 @@ pub fn measure(
             benchmarks.retain(|benchmark| plan.selects(&benchmark.suite, &benchmark.name));
             names = benchmarks.iter().map(|b| full_name(&b.suite, &b.name)).collect();
             let Some(stopping) = &plan.stopping else { return Ok(0) };
-            steady_clock = harness.check_clock()?;
+            if !benchmarks.is_empty() {
+                steady_clock = harness.check_clock()?;
+            }
             let result;
             (rows, result) = sample(&mut harness, &benchmarks, stopping, observer);
             invalid.extend(harness.too_long.into_iter().map(
