@@ -95,7 +95,9 @@ int main() {
   CASE(T, to_f64, f64(a))
 INTEGER(i16)
 INTEGER(u16)
-INTEGER(i32) INTEGER(u32) INTEGER(i64) INTEGER(u64)
+INTEGER(i32)
+INTEGER(u32)
+INTEGER(i64) INTEGER(u64)
 
     CASE(u32, saturated,
          __builtin_elementwise_sub_sat(
