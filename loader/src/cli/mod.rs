@@ -19,6 +19,7 @@ mod results_input;
 mod run;
 mod session;
 mod signals;
+mod turn;
 mod warm;
 mod warm_server;
 

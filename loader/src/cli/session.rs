@@ -16,7 +16,7 @@ use gpu_loader::rpc::{Streams, Surroundings};
 
 use super::arguments::{self, LaunchOptions};
 use super::ending::Failure;
-use super::{restart, signals, warm};
+use super::{restart, signals, turn, warm};
 
 pub type Environment = Vec<(OsString, OsString)>;
 
@@ -100,9 +100,17 @@ impl Session {
                 .map_err(|error| Failure::new(format!("--no-parallelism: {error}")))?;
             self.lock = Some(lock);
         }
-        if launch.keep_warm {
-            self.warm_up(launch.device.selector, image)
-                .map_err(|error| Failure::new(format!("--keep-warm: {error}")))?;
+        if !self.devices.iter().any(|device| device.accepts(&image.target)) {
+            let selector = launch.device.selector;
+            // The emulator's counts are the same in company, but its server takes one at a time.
+            if launch.keep_warm || selector != Selector::Emulator {
+                self.take_turn(selector, image);
+            }
+            if launch.keep_warm {
+                let served = warm::device(selector, &image.target)
+                    .map_err(|error| Failure::new(format!("--keep-warm: {error}")))?;
+                self.devices.extend(served);
+            }
         }
         let device = self.device(launch.device.selector, image).map_err(|error| {
             Failure::of_device(path, &error, launch.device.selector, &image.target)
@@ -144,16 +152,11 @@ impl Session {
         })
     }
 
-    /// Takes this run's turn on the device, and the server's handle to it if that can be had.
-    fn warm_up(&mut self, selector: Selector, image: &Image) -> io::Result<()> {
-        if !self.devices.iter().any(|device| device.accepts(&image.target)) {
-            // The turn that it had may be for the same device, and would keep it waiting for ever.
-            self.turn = None;
-            self.turn =
-                Some(warm::wait_for_turn(selector, &image.target, Kind::of(image).is_some())?);
-            self.devices.extend(warm::device(selector, &image.target)?);
-        }
-        Ok(())
+    /// A sandbox with nowhere to put the lock still runs, as under upstream's loader.
+    pub fn take_turn(&mut self, selector: Selector, image: &Image) {
+        // The turn that it had may be for the same device, and would keep it waiting for ever.
+        self.turn = None;
+        self.turn = turn::wait(selector, image, &self.streams.stderr).ok();
     }
 
     /// Holds a device open for the rest of the process.

@@ -50,13 +50,6 @@ pub fn is_own_user(socket: &UnixStream) -> bool {
     rustix::net::sockopt::socket_peercred(socket).is_ok_and(|peer| peer.uid == geteuid())
 }
 
-/// Waits until a benchmark can have the device to itself, or a program until no benchmark has it.
-pub fn wait_for_turn(selector: Selector, target: &Target, is_benchmark: bool) -> io::Result<File> {
-    let name = if selector == Selector::Emulator { "emulator" } else { target.vendor.name() };
-    let lock = File::create(private_folder()?.join(name).with_extension("lock"))?;
-    if is_benchmark { lock.lock() } else { lock.lock_shared() }.map(|()| lock)
-}
-
 /// `None` if the device has to be opened in this process, which also gives any reason why it
 /// cannot be opened at all.
 pub fn device(selector: Selector, target: &Target) -> io::Result<Option<Arc<dyn Device>>> {

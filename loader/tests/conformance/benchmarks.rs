@@ -1,8 +1,11 @@
 //! Benchmarks, from the harness on the device to the files on the host.
 
+use std::io::{BufReader, Write};
+use std::time::Duration;
+
 use gpu_loader::results::{Iterations, Row, Stopped, TableLayout};
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, next_line};
 use crate::support::{Backend, assert_mentions, stderr, stdout};
 
 fn has_latency(backend: &Backend, _release: u32) -> bool {
@@ -11,6 +14,9 @@ fn has_latency(backend: &Backend, _release: u32) -> bool {
 }
 
 crate::cases![
+    a_benchmark_waits_for_the_device_to_be_free if |backend, release| {
+        release == 22 && (backend.warm || backend.name != "emulator")
+    },
     every_macro_and_every_thread_is_recorded,
     a_grid_larger_than_the_device_is_run_as_given,
     raw_samples_name_their_place,
@@ -174,4 +180,17 @@ fn a_stock_image_gives_summary_rows(f: &Fixture) {
         assert_eq!((row.samples, (summary.table, summary.iterations_are)), (None, expected));
     }
     assert_eq!(f.expect(0, "bench {stock:isalnum_benchmark}").matches("no histogram").count(), 5);
+}
+
+fn a_benchmark_waits_for_the_device_to_be_free(f: &Fixture) {
+    let (mut program, mut printed) = f.spawn("--blocks 2 {cases} read-beside-printing 1");
+    next_line(&mut printed);
+    let mut benchmark = f.command("--filter Works {faulty}").spawn().unwrap();
+    let mut said = BufReader::new(benchmark.stderr.take().unwrap());
+    assert_mentions(&next_line(&mut said), &["waiting for another run"]);
+    std::thread::sleep(Duration::from_secs(2));
+    assert!(benchmark.try_wait().unwrap().is_none());
+    program.stdin.take().unwrap().write_all(b"go\n").unwrap();
+    assert!(program.wait().unwrap().success());
+    assert_mentions(&stdout(&benchmark.wait_with_output().unwrap()), &["Works"]);
 }

@@ -11,8 +11,13 @@ mod programs;
 mod support;
 mod warm;
 
+use std::sync::Mutex;
+
 use fixture::Fixture;
 use libtest_mimic::{Arguments, Trial};
+
+/// Each case has locks of its own, so the loader cannot keep one from disturbing another's timings.
+static HARDWARE: Mutex<()> = Mutex::new(());
 
 pub struct Case {
     name: &'static str,
@@ -62,6 +67,8 @@ fn main() {
                 );
                 let (absent, backend) = (!backend.present, backend.clone());
                 let run = move || {
+                    let is_hardware = matches!(backend.name, "nvidia" | "amd");
+                    let _alone = is_hardware.then(|| HARDWARE.lock());
                     (case.run)(&Fixture::new(backend, release));
                     Ok(())
                 };

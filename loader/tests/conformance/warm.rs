@@ -1,7 +1,7 @@
 //! What only a device that is kept warm has to get right. The other cases run warm too.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -21,7 +21,6 @@ crate::cases![
     a_killed_server_is_an_error_and_nothing_runs_twice if warm,
     many_clients_at_once_each_get_their_own_output if warm,
     a_pipeline_of_two_clients_does_not_deadlock if warm,
-    a_benchmark_waits_for_the_device_to_be_free if warm,
     the_server_holds_no_pipe_and_leaves_when_idle if warm,
     a_folder_that_others_can_enter_is_refused if warm,
     files_follow_the_clients_umask if warm,
@@ -125,17 +124,6 @@ fn a_pipeline_of_two_clients_does_not_deadlock(f: &Fixture) {
     expect(0, f.command("{workloads} puts 1").stdout(reader.stdin.take().unwrap()));
     assert_eq!(next_line(&mut printed), "read a line of text");
     assert!(reader.wait().unwrap().success());
-}
-
-fn a_benchmark_waits_for_the_device_to_be_free(f: &Fixture) {
-    let (mut program, mut printed) = f.spawn("--blocks 2 {cases} read-beside-printing 1");
-    next_line(&mut printed);
-    let mut benchmark = f.command("--filter Works {faulty}").spawn().unwrap();
-    std::thread::sleep(Duration::from_secs(3));
-    assert!(benchmark.try_wait().unwrap().is_none());
-    program.stdin.take().unwrap().write_all(b"go\n").unwrap();
-    assert!(program.wait().unwrap().success());
-    assert_mentions(&stdout(&benchmark.wait_with_output().unwrap()), &["Works"]);
 }
 
 /// A shell line in the fixture's setting, with the loader as `$0` and an image as `$1`.
