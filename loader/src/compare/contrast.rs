@@ -5,7 +5,7 @@ use crate::results::Row;
 use crate::results::statistics::Estimate;
 
 /// The standard deviation of a row's ratio between two runs, beyond what their turns show.
-/// docs/performance.md has the measurement that this rounds up.
+/// docs/performance.md has the measured spread, and the rate of false alarms that this gives.
 fn run_to_run_spread(unit: Unit) -> f64 {
     match unit {
         Unit::Cycles => 0.001,
