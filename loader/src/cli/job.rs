@@ -238,8 +238,7 @@ impl<'a> Job<'a> {
             Failure::of_measuring(path, image.target.vendor, &measured.outcome, current.as_deref());
         run.settings.stack_bytes = measured.outcome.stack_bytes;
         run.settings.fixed_addresses = restart::addresses_are_fixed();
-        let declared = image.kernels.iter().map(|kernel| kernel.stack.bytes);
-        let stack = declared.fold(run.settings.stack_bytes, u32::max);
+        let stack = image.largest_stack(run.settings.stack_bytes);
         self.stacks.pop_if(|last| *last == stack);
         run.settings.earlier_stacks = (!self.launch.keep_warm).then(|| self.stacks.clone());
         self.stacks.push(stack);

@@ -100,7 +100,7 @@ impl Session {
                 .map_err(|error| Failure::new(format!("--no-parallelism: {error}")))?;
             self.lock = Some(lock);
         }
-        if !self.devices.iter().any(|device| device.accepts(&image.target)) {
+        if self.open_device(image).is_none() {
             let selector = launch.device.selector;
             // The emulator's counts are the same in company, but its server takes one at a time.
             if launch.keep_warm || selector != Selector::Emulator {
@@ -164,12 +164,16 @@ impl Session {
         self.devices.push(Arc::clone(device));
     }
 
+    fn open_device(&self, image: &Image) -> Option<&Arc<dyn Device>> {
+        self.devices.iter().find(|device| device.accepts(&image.target))
+    }
+
     pub fn device(
         &mut self,
         selector: Selector,
         image: &Image,
     ) -> Result<Arc<dyn Device>, device::DeviceError> {
-        if let Some(open) = self.devices.iter().find(|device| device.accepts(&image.target)) {
+        if let Some(open) = self.open_device(image) {
             return Ok(Arc::clone(open));
         }
         let device = device::open(selector, &image.target)?;

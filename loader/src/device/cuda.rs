@@ -101,8 +101,7 @@ impl Device for Gpu {
         let context = self.context()?;
         // The driver would raise the limit by itself for a kernel that declares more, but
         // each change has it allocate the stacks of the whole GPU again.
-        let declared = image.kernels.iter().map(|kernel| kernel.stack.bytes);
-        let bytes = declared.fold(resources.stack_bytes, u32::max);
+        let bytes = image.largest_stack(resources.stack_bytes);
         context.set_limit(Limit::StackSize, (bytes as usize).next_multiple_of(16)).map_err(
             |error| {
                 DeviceError::Driver(format!(

@@ -160,4 +160,9 @@ impl Image {
         let found = self.kernels.iter().find(|kernel| kernel.name == name);
         found.ok_or_else(|| ImageError::NoKernel(name.into()))
     }
+
+    /// The stack that serves every kernel, and is at least `asked_bytes`.
+    pub fn largest_stack(&self, asked_bytes: u32) -> u32 {
+        self.kernels.iter().map(|kernel| kernel.stack.bytes).fold(asked_bytes, u32::max)
+    }
 }
