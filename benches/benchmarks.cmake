@@ -37,6 +37,29 @@ add_libc_hermetic(
   DEPENDS ${functions}
 )
 
+# Large inputs and small ones, for timing the loader. They are slow to build.
+add_custom_target(gpu-loader-scale)
+foreach(megabytes IN ITEMS 5 50)
+  add_libc_hermetic(
+    scale.image_${megabytes}
+    IS_GPU_BENCHMARK
+    SUITE gpu-loader-scale
+    SRCS ${here}/large_image.cpp
+    COMPILE_OPTIONS -DMEGABYTES=${megabytes}
+  )
+endforeach()
+foreach(rows IN ITEMS 100 1000)
+  add_libc_hermetic(
+    scale.rows_${rows}
+    IS_GPU_BENCHMARK
+    SUITE gpu-loader-scale
+    SRCS ${here}/many_benchmarks.cpp
+    COMPILE_OPTIONS -DROWS=${rows}
+    LINK_LIBRARIES LibcGpuBenchmark.hermetic
+    DEPENDS libc.src.stdio.printf
+  )
+endforeach()
+
 # The rest need the call index and the input generators of LLVM 22.
 if(NOT EXISTS ${LIBC_SOURCE_DIR}/benchmarks/gpu/Random.h)
   return()

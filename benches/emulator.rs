@@ -67,6 +67,7 @@ fn rate(what: &str, path: &Path, grid: Grid) {
         timeout: None,
         stack_bytes: bench::stack_bytes(&image),
         heap_bytes: None,
+        afresh: false,
         print_resource_usage: false,
         interrupt: Arc::default(),
     };

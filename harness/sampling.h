@@ -100,13 +100,33 @@ void store(uint64_t &word, uint64_t value) {
   __atomic_store_n(&word, value, __ATOMIC_RELAXED);
 }
 
+// A fence invalidates NVIDIA's L1 cache, and every so many invalidations, an
+// even number, stall the next load for 129 cycles. libc's timers have one fence
+// before their span and one after. The stall stays outside the span as long as
+// the launch's other fences come in pairs too, and from one wave.
+void fence_in_step() {
+  fence();
+#ifdef __NVPTX__
+  asm volatile("" ::: "memory"); // Or the compiler would merge the two.
+  fence();
+#endif
+}
+
+// After this, one thread's fence publishes all that the block has stored.
+void gather_stores() {
+#ifdef __AMDGPU__
+  fence(); // Its barrier, unlike NVIDIA's, does not order memory.
+#endif
+  gpu::sync_threads();
+}
+
 void wait_for(const Order &order, uint64_t sequence) {
   while (load(order.sequence) < sequence) {
 #ifdef __AMDGPU__
     __builtin_amdgcn_s_sleep(2);
 #endif
   }
-  fence();
+  fence_in_step();
 }
 
 // Fills every `stride`th word of `samples`.
@@ -153,6 +173,17 @@ KERNEL void __gpu_loader_list_v1(Catalog *catalog, uint64_t capacity) {
 #ifdef __AMDGPU__
 // For the host to hold the steady clock against the dispatch's own timestamps.
 KERNEL void __gpu_loader_wait_v1(uint64_t ticks) { wait_ticks(ticks); }
+#else
+// Finds the longest time for which another program had the GPU.
+KERNEL void __gpu_loader_watch_v1(uint64_t ticks, uint64_t *longest_pause) {
+  const uint64_t start = gpu::fixed_frequency_clock();
+  uint64_t longest = 0;
+  for (uint64_t before = start, now; before - start < ticks; before = now) {
+    now = gpu::fixed_frequency_clock();
+    longest = now - before > longest ? now - before : longest;
+  }
+  store(*longest_pause, longest);
+}
 #endif
 
 // Carries out orders, from number `sequence` on, until one is the last. Samples
@@ -185,14 +216,13 @@ KERNEL void __gpu_loader_sample_v1(const Order *order, uint64_t sequence,
 
     for (uint64_t i = thread; i < count; i += gpu::get_num_threads())
       store(samples[block * count + i], load(scratch[block * count + i]));
-    fence();
-    gpu::sync_threads();
+    gather_stores();
     if (thread == 0) {
       Receipt &receipt = receipts[block];
       store(receipt.multiprocessor, multiprocessor_id());
       store(receipt.cycles, watch.cycles);
       store(receipt.ticks, watch.ticks);
-      fence();
+      fence_in_step();
       store(receipt.sequence, sequence);
     }
   }

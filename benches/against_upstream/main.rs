@@ -2,6 +2,8 @@
 //! builds what it needs. Arguments name the parts to run; with none, all do.
 
 mod calls;
+mod scale;
+mod soak;
 mod suite;
 #[path = "../../loader/tests/support/mod.rs"]
 mod support;
@@ -47,7 +49,9 @@ fn main() {
         ("launch", calls::launch),
         ("compare", verdicts::compare),
         ("warm", warm::launch),
-        ("soak", warm::soak),
+        ("scale", scale::scale),
+        ("soak", soak::warm),
+        ("cold-soak", soak::cold),
         ("hermetic", warm::hermetic),
     ];
     for (name, part) in parts {

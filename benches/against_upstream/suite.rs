@@ -95,16 +95,22 @@ pub fn speed_and_accuracy(setting: &Setting) {
         let (seconds, rows): (Vec<_>, Vec<_>) = images.iter().map(one).unzip();
         (seconds.iter().sum(), rows.concat())
     };
-    let cold = as_ninja("");
-    speed("the same, one process an image", cold.0, 5.0);
-    let warm = as_ninja("--keep-warm");
-    crate::warm::stop();
-    speed("the same, with --keep-warm, its start included", warm.0, 12.0);
-    for (what, rows) in [("bench", first), ("--keep-warm", &warm.1)] {
-        let [one, two] = [1.0, 2.0].map(|percent| share_within(percent, rows, &cold.1));
+    let rounds = [(); 3].map(|()| {
+        let both = [as_ninja(""), as_ninja("--keep-warm")];
+        crate::warm::stop();
+        both
+    });
+    let [cold_seconds, warm_seconds] =
+        [0, 1].map(|which| median(rounds.iter().map(|round| round[which].0).collect()));
+    speed("the same, one process an image", cold_seconds, 5.0);
+    speed("the same, with --keep-warm, its start included", warm_seconds, 12.0);
+    let [[(_, cold), (_, warm)], [(_, cold_again), _], _] = &rounds;
+    for (what, rows) in [("the same again", cold_again), ("bench", first), ("--keep-warm", warm)] {
+        let [one, two] = [1.0, 2.0].map(|percent| share_within(percent, rows, cold));
         println!(
             "    rows by {what} within 1% of one process an image: {one:.1}%; within 2%: {two:.1}%"
         );
+        list_beyond(2.0, rows, cold);
     }
 
     let shares: Vec<_> =

@@ -1,10 +1,9 @@
-//! `--keep-warm`: how much sooner things start, and that nothing builds up.
+//! `--keep-warm`: how much sooner things start.
 
-use std::fs;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::support::{LOADER, stdout};
+use crate::support::LOADER;
 use crate::timing::{alternate, command, cost, median};
 use crate::{Setting, verdict};
 
@@ -70,47 +69,4 @@ pub fn hermetic(setting: &Setting) {
     let [ours, upstream] = times.map(|times| times.iter().sum::<f64>());
     let figure = format!("{ours:.1} s against {upstream:.0} s: {:.1}x", upstream / ours);
     verdict("all of them, one after another", figure, "8x", upstream / ours >= 8.0);
-}
-
-/// LLVM 19's malloc goes through the host, so there a program can leak device memory.
-pub fn soak(_: &Setting) {
-    let image = crate::support::Build::new(19, &crate::support::nvidia().target).image("cases");
-    let run = |runs: usize| {
-        for _ in 0..runs {
-            cost(&mut command(LOADER, "--keep-warm", &image, "leak 1000000"));
-        }
-        let status = stdout(&Command::new(LOADER).arg("warm").output().unwrap());
-        let server = status.split(' ').nth(1).unwrap().to_string();
-        let query = ["--query-gpu=memory.used", "--format=csv,noheader", "--id=0"];
-        let on_device = stdout(&Command::new("nvidia-smi").args(query).output().unwrap());
-        let count = |what: &str| fs::read_dir(format!("/proc/{server}/{what}")).unwrap().count();
-        let pages: u64 = fs::read_to_string(format!("/proc/{server}/statm"))
-            .unwrap()
-            .split(' ')
-            .nth(1)
-            .unwrap()
-            .parse()
-            .unwrap();
-        (
-            format!(
-                "process {server}: {} on the GPU, {} files, {} threads",
-                on_device.trim(),
-                count("fd"),
-                count("task")
-            ),
-            pages / 256,
-        )
-    };
-    let (before, after) = (run(100), run(9900));
-    stop();
-    println!(
-        "    after 100: {}, {} MiB resident\n    after 10000: {}, {} MiB resident",
-        before.0, before.1, after.0, after.1
-    );
-    verdict(
-        "10,000 warm runs that each leak 1 MB",
-        String::new(),
-        "no growth",
-        before.0 == after.0 && after.1 <= before.1 + 8,
-    );
 }

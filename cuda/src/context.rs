@@ -2,16 +2,10 @@ use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
 use crate::sys::{
-    CU_CTX_SCHED_BLOCKING_SYNC, CU_JIT_INPUT_PTX, CU_STREAM_NON_BLOCKING, Handle, call,
+    CU_CTX_SCHED_BLOCKING_SYNC, CU_JIT_INPUT_PTX, CU_LIMIT_MALLOC_HEAP_SIZE, CU_LIMIT_STACK_SIZE,
+    CU_STREAM_NON_BLOCKING, Handle, call,
 };
 use crate::{Device, Driver, Error};
-
-/// A `CUlimit`.
-#[derive(Clone, Copy)]
-pub enum Limit {
-    StackSize = 0,
-    MallocHeapSize = 2,
-}
 
 /// A device's primary context. Copies and kernels share its default stream, and so
 /// happen in order.
@@ -19,6 +13,9 @@ pub struct Context {
     device: Device,
     handle: Handle,
     side_stream: OnceLock<Handle>,
+    first_stack_size: usize,
+    /// As it was asked for, which the driver may round.
+    heap_size: OnceLock<usize>,
 }
 
 impl Context {
@@ -31,7 +28,15 @@ impl Context {
             call!(driver, cuDevicePrimaryCtxSetFlags_v2(device.id, CU_CTX_SCHED_BLOCKING_SYNC))?;
             call!(driver, cuDevicePrimaryCtxRetain(&mut handle, device.id))?;
         }
-        Ok(Arc::new(Self { device: device.clone(), handle, side_stream: OnceLock::new() }))
+        let mut context = Self {
+            device: device.clone(),
+            handle,
+            side_stream: OnceLock::new(),
+            first_stack_size: 0,
+            heap_size: OnceLock::new(),
+        };
+        context.first_stack_size = context.stack_size()?;
+        Ok(Arc::new(context))
     }
 
     /// Makes this the calling thread's context.
@@ -58,23 +63,44 @@ impl Context {
         self.side_stream()
     }
 
-    pub fn limit(&self, limit: Limit) -> Result<usize, Error> {
+    fn stack_size(&self) -> Result<usize, Error> {
         let driver = self.enter()?;
         let mut bytes = 0;
         // SAFETY: the pointer is to a local.
-        unsafe { call!(driver, cuCtxGetLimit(&mut bytes, limit as _)) }?;
+        unsafe { call!(driver, cuCtxGetLimit(&mut bytes, CU_LIMIT_STACK_SIZE)) }?;
         Ok(bytes)
     }
 
-    /// Does nothing if the limit already has this value: a change reallocates, and
-    /// the heap's is refused once a kernel has used it.
-    pub fn set_limit(&self, limit: Limit, bytes: usize) -> Result<(), Error> {
-        if self.limit(limit)? == bytes {
+    /// For each thread. A change allocates the stacks of the whole GPU again.
+    pub fn set_stack_size(&self, bytes: usize) -> Result<(), Error> {
+        let bytes = bytes.next_multiple_of(16);
+        if self.stack_size()? == bytes {
             return Ok(());
         }
         let driver = self.enter()?;
         // SAFETY: no pointers.
-        unsafe { call!(driver, cuCtxSetLimit(limit as _, bytes)) }
+        unsafe { call!(driver, cuCtxSetLimit(CU_LIMIT_STACK_SIZE, bytes)) }
+    }
+
+    /// The driver refuses this once a kernel has used the heap, so it is not asked twice for the same.
+    pub fn set_heap_size(&self, bytes: usize) -> Result<(), Error> {
+        if self.heap_size.get() != Some(&bytes) {
+            let driver = self.enter()?;
+            // SAFETY: no pointers.
+            unsafe { call!(driver, cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, bytes)) }?;
+            self.heap_size.get_or_init(|| bytes);
+        }
+        Ok(())
+    }
+
+    /// Gives back the memory that a new context would not hold.
+    pub fn tidy(&self) -> Result<(), Error> {
+        if let Some(&stream) = self.side_stream.get() {
+            let driver = self.enter()?;
+            // SAFETY: the stream is this context's. Waiting for it makes its pool let go of what was freed.
+            unsafe { call!(driver, cuStreamSynchronize(stream)) }?;
+        }
+        self.set_stack_size(self.first_stack_size)
     }
 
     /// Compiles PTX into a cubin for this device.

@@ -51,8 +51,11 @@ impl Driver {
     }
 
     pub(crate) fn check(&self, call: &'static str, status: Status) -> Result<(), Error> {
-        if status == Status::SUCCESS {
-            return Ok(());
+        match status {
+            Status::SUCCESS => return Ok(()),
+            // It cannot even describe this.
+            Status::STUB_LIBRARY => return Err(Error::Stub),
+            _ => {}
         }
         let mut text = std::ptr::null();
         // SAFETY: the driver stores a static C string, or null for an unknown status.
@@ -93,10 +96,11 @@ impl Device {
         Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into())
     }
 
+    /// Each MIG instance of a card has its own.
     pub fn uuid(&self) -> Result<[u8; 16], Error> {
         let mut uuid = [0; 16];
         // SAFETY: the pointer is to a local of CUuuid's size.
-        unsafe { call!(self.driver, cuDeviceGetUuid(&mut uuid, self.id)) }?;
+        unsafe { call!(self.driver, cuDeviceGetUuid_v2(&mut uuid, self.id)) }?;
         Ok(uuid)
     }
 

@@ -24,6 +24,8 @@ impl Handle {
 pub type Uuid = [u8; 16];
 
 pub const CU_JIT_INPUT_PTX: c_uint = 1;
+pub const CU_LIMIT_STACK_SIZE: c_uint = 0;
+pub const CU_LIMIT_MALLOC_HEAP_SIZE: c_uint = 2;
 pub const CU_CTX_SCHED_BLOCKING_SYNC: c_uint = 4;
 pub const CU_STREAM_NON_BLOCKING: c_uint = 1;
 pub const CU_MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
@@ -59,7 +61,7 @@ api! {
     cuDeviceGetCount(*mut c_int);
     cuDeviceGet(*mut c_int, c_int);
     cuDeviceGetName(*mut c_char, c_int, c_int);
-    cuDeviceGetUuid(*mut Uuid, c_int);
+    cuDeviceGetUuid_v2(*mut Uuid, c_int);
     cuDeviceGetAttribute(*mut c_int, c_uint, c_int);
     cuDevicePrimaryCtxSetFlags_v2(c_int, c_uint);
     cuDevicePrimaryCtxRetain(*mut Handle, c_int);

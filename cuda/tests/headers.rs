@@ -3,6 +3,9 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use gpu_cuda::Status;
+
+const INCLUDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../build/cuda/include");
 const SYS: &str = include_str!("../src/sys.rs");
 
 /// Reduces a C type to what a call depends on: its size, and what a pointer points to.
@@ -71,7 +74,6 @@ fn functions_and_constants_match_cuda_h() {
             .filter_map(|line| constant(line, "CUDA_ERROR_"))
             .collect(),
         enum_values(include_str!("../src/driver.rs"), "Attribute", "CU_DEVICE_ATTRIBUTE"),
-        enum_values(include_str!("../src/context.rs"), "Limit", "CU_LIMIT"),
         enum_values(include_str!("../src/module.rs"), "FunctionAttribute", "CU_FUNC_ATTRIBUTE"),
     ];
     assert!(
@@ -81,10 +83,28 @@ fn functions_and_constants_match_cuda_h() {
         program += &format!("static_assert({name} == {value});\n");
     }
 
-    let include = concat!("-I", env!("CARGO_MANIFEST_DIR"), "/../build/cuda/include");
     let mut compiler = Command::new("clang++-22");
-    compiler.args(["-std=c++17", "-fsyntax-only", include, "-xc++", "-"]).stdin(Stdio::piped());
+    compiler
+        .args(["-std=c++17", "-fsyntax-only", "-I", INCLUDE, "-xc++", "-"])
+        .stdin(Stdio::piped());
     let mut child = compiler.spawn().expect("run scripts/test");
     child.stdin.take().unwrap().write_all(program.as_bytes()).unwrap();
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn the_statuses_that_ruin_a_context_are_those_that_cuda_h_describes_so() {
+    let header = std::fs::read_to_string(format!("{INCLUDE}/cuda.h")).unwrap();
+    let statuses = header.split("enum cudaError_enum").nth(1).unwrap();
+    let mut ruinous = 0;
+    for entry in statuses.split("} CUresult").next().unwrap().split("/**").skip(1) {
+        let (comment, definition) = entry.split_once("*/").unwrap();
+        let value = definition.split(['=', ',']).nth(1).unwrap().trim().parse().unwrap();
+        let signs = ["relaunched", "must be destroyed", "uncorrectable"];
+        let words = comment.split_whitespace().filter(|word| *word != "*").collect::<Vec<_>>();
+        let expected = signs.iter().any(|sign| words.join(" ").contains(sign));
+        assert_eq!(Status(value).ruins_the_context(), expected, "{definition}");
+        ruinous += u32::from(expected);
+    }
+    assert!(ruinous > 10);
 }

@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use support::{Build, LOADER, assert_mentions, nvidia, stderr, stdout};
+use support::{Build, LOADER, assert_mentions, nvidia, root, stderr, stdout};
 use tempfile::TempDir;
 
 /// A folder that holds `program` and `benchmark`.
@@ -79,6 +79,16 @@ fn a_bad_file_gets_one_line_with_its_name_and_the_cause() {
 fn a_missing_driver_or_device_gets_one_line() {
     let cause = if nvidia().present { "there is no NVIDIA GPU" } else { "the NVIDIA driver" };
     assert_mentions(&refusal(&folder(), "program"), &["program: ", cause]);
+}
+
+#[test]
+fn the_toolkits_stub_is_told_from_a_driver() {
+    let folder = folder();
+    let stub = root().join("build/cuda/lib64/stubs/libcuda.so");
+    symlink(stub, folder.path().join("libcuda.so.1")).unwrap();
+    let mut command = Command::new(LOADER);
+    command.arg("program").current_dir(&folder).env("LD_LIBRARY_PATH", folder.path());
+    assert_mentions(&stderr(&command.output().unwrap()), &["toolkit's stub", "LD_LIBRARY_PATH"]);
 }
 
 #[test]

@@ -123,6 +123,23 @@ fn a_level_for_each_launch_widens_the_interval_and_ends_the_sampling() {
 }
 
 #[test]
+fn a_finished_benchmark_runs_on_for_the_next_but_never_twice_in_a_launch() {
+    let mut first_calls = Vec::new();
+    let rows = Synthetic::new(SLOW, |at| {
+        if (at.benchmark, at.thread) == (0, 0) {
+            first_calls.push(at.launch);
+        }
+        1000 + u64::from(at.benchmark) * noise(900, [5, at.call])
+    })
+    .sample(&["Steady", "Noisy"], &DEFAULTS)
+    .0;
+    let in_launch = |launch| first_calls.iter().filter(|&&at| at == launch).count();
+    assert_eq!([0, 1, 2, 3].map(in_launch), [2, 1, 1, 1]);
+    assert!((4..rows[1].samples.as_ref().unwrap().launches).all(|launch| in_launch(launch) > 0));
+    assert!(in_launch(4) > 0);
+}
+
+#[test]
 fn the_budget_ends_a_row_unless_more_samples_were_asked_for() {
     let mut device = Synthetic::new(SLOW, |at| noise(1000, [1, at.call]));
     let no_time = Stopping { budget_seconds: 0.0, ..DEFAULTS };

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::Unobserved;
 use super::harness::{Batch, Benchmark, Harness, HarnessError};
-use super::sampler::{Source, sample};
+use super::sampler::{Sampled, Source, sample};
+use super::{Unobserved, fitness};
 use crate::device::{Device, DeviceError, Grid, Unit};
 use crate::image::Image;
 use crate::program::{self, Halt, Options, Outcome, Program};
@@ -83,6 +83,7 @@ pub fn calibrate(
 ) -> (Option<Calibration>, Outcome) {
     let mut calibration = None;
     let outcome = program::drive(device, image, options, surroundings, |program| {
+        fitness::check_alone(program)?;
         calibration = Some(Calibrator::new(program)?.run()?);
         Ok(0)
     });
@@ -106,9 +107,8 @@ impl<'p, 'a> Calibrator<'p, 'a> {
             self.harness.list()?.try_into().map_err(|_| HarnessError::DamagedList)?;
         let [cycle_read, cycle_step, steady_read, steady_step, wait_cycles, wait_ticks] = &probes;
         let info = self.device.info();
-        let ticks = |wait: Duration| (wait.as_secs_f64() * info.steady_clock_hz as f64) as u64;
 
-        let [short, long] = HOST_TIMED_WAITS.map(ticks);
+        let [short, long] = HOST_TIMED_WAITS.map(|wait| info.ticks(wait));
         // The first also wakes the device from its idle clock rate.
         self.host_timed(wait_ticks, long)?;
         let (short_seconds, short_cycles) = self.host_timed(wait_ticks, short)?;
@@ -123,7 +123,7 @@ impl<'p, 'a> Calibrator<'p, 'a> {
         }
         // Instructions take no fixed time, so there the two clocks say nothing of each other.
         for wait in STEADY_WAITS.into_iter().filter(|_| info.unit == Unit::Cycles) {
-            let measured = self.sample(wait_ticks, ticks(wait))?.mean;
+            let measured = self.sample(wait_ticks, info.ticks(wait))?.mean;
             waits.push(KnownWait {
                 clock: "steady clock",
                 expected: wait.as_secs_f64() * cycle_hz,
@@ -153,9 +153,9 @@ impl<'p, 'a> Calibrator<'p, 'a> {
 
     fn sample(&mut self, probe: &Benchmark, wait: u64) -> Result<Row, Halt> {
         self.device.write(self.wait_address, &wait.to_le_bytes())?;
-        let (mut rows, result) =
+        let Sampled { mut rows, result, .. } =
             sample(&mut self.harness, std::slice::from_ref(probe), &STOPPING, &mut Unobserved);
-        result.map(|()| rows.remove(0))
+        result.and_then(|()| Ok(rows.pop().ok_or(HarnessError::TooLong)?))
     }
 
     /// The host's seconds and the device's cycles for the least disturbed of a few waits.

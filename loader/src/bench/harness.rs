@@ -12,18 +12,14 @@ use std::time::{Duration, Instant};
 use super::sampler::Source;
 use crate::device::{Grid, SharedMemory, Unit};
 use crate::program::{Halt, Program};
-use crate::results::{ClockCheck, TURNS};
+use crate::results::TURNS;
 
 pub const KERNEL_PREFIX: &str = "__gpu_loader_";
 const LIST: &str = "__gpu_loader_list_v1";
 pub const SAMPLE: &str = "__gpu_loader_sample_v1";
-const WAIT: &str = "__gpu_loader_wait_v1";
 
 /// What harness/stopwatch.h stores for a call that the cycle counter is too narrow for.
 const TOO_LONG: u64 = 1 << 63;
-/// Long enough that starting and ending a kernel are lost in it.
-const CLOCK_CHECK_WAIT: Duration = Duration::from_millis(20);
-const CLOCK_CHECK_ATTEMPTS: usize = 8;
 
 const MAX_BENCHMARKS: u32 = 16384;
 const MAX_THREADS: u64 = 1 << 24;
@@ -60,6 +56,8 @@ pub enum HarnessError {
     EndedEarly,
     #[error("a call is too long for this GPU's cycle counter, which has 20 bits")]
     TooLong,
+    #[error("another program is using the GPU, and its time would count as the benchmark's")]
+    GpuShared,
     #[error("cannot save the raw samples: {0}")]
     Observer(std::io::Error),
 }
@@ -122,7 +120,7 @@ struct Order {
 }
 
 pub struct Harness<'p, 'a> {
-    program: &'p mut Program<'a>,
+    pub program: &'p mut Program<'a>,
     grid: Grid,
     blocks: usize,
     shared: Arc<dyn SharedMemory>,
@@ -133,8 +131,6 @@ pub struct Harness<'p, 'a> {
     turn: u64,
     /// The time by instructions, on a device that counts those.
     emulated_time: Option<Instant>,
-    /// Those that have met [`HarnessError::TooLong`].
-    pub too_long: Vec<Benchmark>,
 }
 
 impl<'p, 'a> Harness<'p, 'a> {
@@ -168,7 +164,6 @@ impl<'p, 'a> Harness<'p, 'a> {
             running: false,
             turn: 0,
             emulated_time,
-            too_long: Vec::new(),
         })
     }
 
@@ -259,36 +254,15 @@ impl<'p, 'a> Harness<'p, 'a> {
         Ok(*times.select_nth_unstable(25).1)
     }
 
-    /// The steady clock's rate by the device's timestamps for a known wait, if it takes them.
-    pub fn check_clock(&mut self) -> Result<Option<ClockCheck>, Halt> {
-        if self.program.image.kernel(WAIT).is_err() || self.program.last_dispatch_time().is_none() {
-            return Ok(None);
-        }
-        let stated_hz = self.program.device.info().steady_clock_hz as f64;
-        let ticks = (CLOCK_CHECK_WAIT.as_secs_f64() * stated_hz) as u64;
-        let mut check = ClockCheck { stated_hz, measured_hz: 0.0 };
-        // Whatever disturbs a dispatch makes it longer, so the shortest counts.
-        for _ in 0..CLOCK_CHECK_ATTEMPTS {
-            self.program.run_kernel(WAIT, Grid::ONE_THREAD, &[ticks])?;
-            let elapsed = self.program.last_dispatch_time().filter(|time| !time.is_zero());
-            let Some(elapsed) = elapsed else { return Ok(None) };
-            check.measured_hz = check.measured_hz.max(ticks as f64 / elapsed.as_secs_f64());
-            if check.agrees() {
-                break;
-            }
-        }
-        Ok(Some(check))
-    }
-
-    /// Makes what ran before not count: empties the caches, then launches nothing until the next
-    /// launch will get the warp slot of this turn.
+    /// Makes what ran before not count: empties the caches, over again until the next launch
+    /// will get the warp slot of this turn.
     fn prepare_launch(&mut self) -> Result<(), Halt> {
         self.post(Order::default());
         // Counting down suits the usual block of two waves, which then needs no padding.
         let slot = (TURNS as u64 - self.turn) % TURNS as u64;
         let blocks = self.program.device.info().multiprocessors.min(self.blocks as u32);
-        for shared_bytes in [EVICTING_SHARED_BYTES, 0, 0, 0] {
-            self.launch(Grid::linear(blocks, 1), shared_bytes)?;
+        for _ in 0..TURNS {
+            self.launch(Grid::linear(blocks, 1), EVICTING_SHARED_BYTES)?;
             self.program.join()?;
             let next_slot = self.shared.words()[ORDER_WORDS + 4].load(Relaxed);
             if next_slot == slot || next_slot >= TURNS as u64 {
@@ -351,7 +325,6 @@ impl Source for Harness<'_, '_> {
         batch.samples.clear();
         let samples = &samples[..self.blocks * calls as usize * threads as usize];
         if samples.iter().any(|word| word.load(Relaxed) == TOO_LONG) {
-            self.too_long.push(benchmark.clone());
             return Err(HarnessError::TooLong.into());
         }
         batch

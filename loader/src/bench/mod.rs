@@ -2,6 +2,7 @@
 //! there are enough, or reading a stock image's table.
 
 pub mod calibrate;
+mod fitness;
 mod harness;
 mod recorder;
 mod sampler;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use regex::Regex;
 
 pub use harness::{Batch, Benchmark, HarnessError};
-pub use sampler::{Source, sample};
+pub use sampler::{Sampled, Source, sample};
 pub use stock::{Echo, TableReader};
 
 use self::harness::Harness;
@@ -70,7 +71,7 @@ impl Plan {
             threads: grid.threads,
             blocks: grid.blocks,
             stack_bytes: 0,
-            fixed_addresses: false,
+            fixed_addresses: None,
             earlier_stacks: None,
             pairs: Vec::new(),
             filter: self.filter.as_ref().map(Regex::to_string),
@@ -130,20 +131,12 @@ pub fn measure(
             let mut benchmarks = harness.list()?;
             benchmarks.retain(|benchmark| plan.selects(&benchmark.suite, &benchmark.name));
             names = benchmarks.iter().map(|b| full_name(&b.suite, &b.name)).collect();
-            let Some(stopping) = &plan.stopping else { return Ok(0) };
-            if !benchmarks.is_empty() {
-                steady_clock = harness.check_clock()?;
-            }
-            let result;
-            (rows, result) = sample(&mut harness, &benchmarks, stopping, observer);
-            invalid.extend(harness.too_long.into_iter().map(
-                |Benchmark { suite, name, .. }| Invalid {
-                    suite,
-                    name,
-                    reason: HarnessError::TooLong.to_string(),
-                },
-            ));
-            result.map(|()| 0)
+            let Some(stopping) = plan.stopping.filter(|_| !names.is_empty()) else { return Ok(0) };
+            fitness::check_alone(harness.program)?;
+            steady_clock = fitness::check_clock(harness.program)?;
+            let sampled = sample(&mut harness, &benchmarks, &stopping, observer);
+            (rows, invalid) = (sampled.rows, sampled.invalid);
+            sampled.result.map(|()| 0)
         })
     });
     Measured { rows, invalid, steady_clock, names, outcome }

@@ -10,7 +10,7 @@ use super::Observer;
 use super::harness::{Batch, Benchmark, HarnessError};
 use super::subject::Subject;
 use crate::program::Halt;
-use crate::results::{Row, Stopping, TURNS};
+use crate::results::{Invalid, Row, Stopping, TURNS};
 
 /// A warm-up round is as many calls as take this long, up to `MOST_WARM_UP_CALLS`.
 const WARM_UP_CYCLES: u64 = 150_000;
@@ -42,13 +42,19 @@ pub trait Source {
     }
 }
 
-/// Samples every benchmark. However that ends, the rows hold all that was sampled.
+pub struct Sampled {
+    /// All that was sampled, however that ended.
+    pub rows: Vec<Row>,
+    pub invalid: Vec<Invalid>,
+    pub result: Result<(), Halt>,
+}
+
 pub fn sample(
     source: &mut impl Source,
     benchmarks: &[Benchmark],
     stopping: &Stopping,
     observer: &mut dyn Observer,
-) -> (Vec<Row>, Result<(), Halt>) {
+) -> Sampled {
     let mut subjects: Vec<_> =
         benchmarks.iter().map(|benchmark| Subject::new(benchmark, stopping)).collect();
     let mut sampler = Sampler { source, observer, batch: Batch::default() };
@@ -60,13 +66,21 @@ pub fn sample(
         subjects.iter().flat_map(|subject| subject.clock_range).flatten().collect();
     clocks.sort_by(f64::total_cmp);
     let usual_clock = clocks.get(clocks.len() / 2).copied();
-    (subjects.into_iter().filter_map(|subject| subject.into_row(usual_clock)).collect(), result)
+    let invalid = subjects.iter().filter_map(|subject| subject.invalid.clone()).collect();
+    let rows = subjects.into_iter().filter_map(|subject| subject.into_row(usual_clock)).collect();
+    Sampled { rows, invalid, result }
 }
 
 /// A call that cannot be timed ends its own benchmark. Anything else ends them all.
 fn give_up_on(subject: &mut Subject, halt: Halt) -> Result<(), Halt> {
-    subject.invalid |= matches!(&halt, Halt::Other(error) if matches!(error.downcast_ref(), Some(HarnessError::TooLong)));
-    if subject.invalid { Ok(()) } else { Err(halt) }
+    match &halt {
+        Halt::Other(error) if matches!(error.downcast_ref(), Some(HarnessError::TooLong)) => {
+            let Benchmark { suite, name, .. } = subject.benchmark.clone();
+            subject.invalid = Some(Invalid { suite, name, reason: error.to_string() });
+            Ok(())
+        }
+        _ => Err(halt),
+    }
 }
 
 struct Sampler<'a, S> {
@@ -79,17 +93,18 @@ impl<S: Source> Sampler<'_, S> {
     fn launch(&mut self, subjects: &mut [Subject]) -> Result<(), Halt> {
         let in_full = subjects.iter().all(|subject| !subject.is_done());
         let mut visits_left: u64 = subjects.iter().map(Subject::visits_left).sum();
+        let mut previous_ran = false;
         for at in 0..subjects.len() {
             let (before, [subject, ..]) = subjects.split_at_mut(at) else { break };
+            let follows_a_gap = !std::mem::replace(&mut previous_ran, !subject.is_done());
             if subject.is_done() {
                 continue;
             }
             // A benchmark can gain from what the one before it left in the cache, so that
             // one keeps running for it, unless that would be most of the cost.
-            if let Some(previous) = before
-                .last_mut()
-                .filter(|p| p.is_done() && !p.invalid && p.visit_cycles <= subject.visit_cycles)
-            {
+            if let Some(previous) = before.last_mut().filter(|p| {
+                follows_a_gap && p.invalid.is_none() && p.call_cycles <= subject.call_cycles
+            }) {
                 self.observer.started(previous.benchmark);
                 self.warm_up(previous).or_else(|halt| give_up_on(previous, halt))?;
             }
@@ -109,7 +124,8 @@ impl<S: Source> Sampler<'_, S> {
         let (cycles_before, seconds_before) = subject.recorder.elapsed();
         if subject.launches == 0 {
             self.run(subject, 0, 1)?;
-            let affordable = (WARM_UP_CYCLES / self.batch.elapsed_cycles.max(1)).max(1);
+            subject.call_cycles = self.batch.elapsed_cycles;
+            let affordable = (WARM_UP_CYCLES / subject.call_cycles.max(1)).max(1);
             subject.round_calls = (1 << affordable.ilog2()).min(MOST_WARM_UP_CALLS).min(most_calls);
             subject.starts_warm = match subject.round_calls {
                 1 => self.repeat_until_steady(subject)? == 1,
@@ -135,7 +151,7 @@ impl<S: Source> Sampler<'_, S> {
                 && taken.is_power_of_two()
                 && subject.fills_a_launch(self.source.now() - started)
             {
-                (subject.first_calls, subject.visit_cycles) = (taken, subject.recorder.elapsed().0);
+                subject.first_calls = taken;
             }
             if taken == subject.calls_now() {
                 break;

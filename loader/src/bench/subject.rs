@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::harness::Benchmark;
 use super::recorder::Recorder;
-use crate::results::{Row, Stopped, Stopping, TURNS};
+use crate::results::{Invalid, Row, Stopped, Stopping, TURNS};
 
 const LEAST_LAUNCHES: u64 = TURNS as u64;
 /// Quick benchmarks get at least this long in each launch, for the sake of their rare paths.
@@ -28,7 +28,8 @@ pub struct Subject<'a> {
     /// In each warm-up round. The first launch decides this and the next three.
     pub round_calls: u32,
     pub first_calls: u32,
-    pub visit_cycles: u64,
+    /// What its very first call took, with all that is not timed.
+    pub call_cycles: u64,
     /// Whether its very first call already cost what the second did.
     pub starts_warm: bool,
     pub warm_up_calls: u64,
@@ -37,7 +38,7 @@ pub struct Subject<'a> {
     pub spent: Duration,
     pub stopped: Option<Stopped>,
     /// One of its calls could not be timed. The rest would be a biased sample, so it gets no row.
-    pub invalid: bool,
+    pub invalid: Option<Invalid>,
 }
 
 impl<'a> Subject<'a> {
@@ -49,13 +50,13 @@ impl<'a> Subject<'a> {
             launches: 0,
             round_calls: 1,
             first_calls: 0,
-            visit_cycles: 0,
+            call_cycles: 0,
             starts_warm: false,
             warm_up_calls: 0,
             clock_range: None,
             spent: Duration::ZERO,
             stopped: None,
-            invalid: false,
+            invalid: None,
         }
     }
 
@@ -147,7 +148,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn is_done(&self) -> bool {
-        self.stopped.is_some() || self.invalid
+        self.stopped.is_some() || self.invalid.is_some()
     }
 
     pub fn visits_left(&self) -> u64 {
@@ -161,7 +162,7 @@ impl<'a> Subject<'a> {
         };
         let clock_moved = self.clock_range.zip(usual_clock).is_some_and(strays);
         let stopped = self.stopped.unwrap_or(Stopped::CutShort);
-        (self.launches > 0 && !self.invalid).then(|| {
+        (self.launches > 0 && self.invalid.is_none()).then(|| {
             self.recorder.into_row(self.launches, stopped, self.warm_up_calls, clock_moved)
         })
     }

@@ -156,11 +156,15 @@ impl Failure {
                  see what else is using its memory, or lower --stack-size"
                     .into(),
             ),
-            Halt::Other(error)
-                if matches!(error.downcast_ref(), Some(HarnessError::OtherVersion)) =>
-            {
-                failure.message += "; rebuild it with this version's GpuLoader.cmake"
-            }
+            Halt::Other(error) => match error.downcast_ref() {
+                Some(HarnessError::OtherVersion) => {
+                    failure.message += "; rebuild it with this version's GpuLoader.cmake"
+                }
+                Some(HarnessError::GpuShared) => notes.push(
+                    "hint: nvidia-smi lists the programs; --device chooses another GPU".into(),
+                ),
+                _ => {}
+            },
             _ => {}
         }
         Some(failure)

@@ -237,7 +237,7 @@ impl<'a> Job<'a> {
         let failure =
             Failure::of_measuring(path, image.target.vendor, &measured.outcome, current.as_deref());
         run.settings.stack_bytes = measured.outcome.stack_bytes;
-        run.settings.fixed_addresses = restart::addresses_are_fixed();
+        run.settings.fixed_addresses = (!self.launch.keep_warm).then(restart::addresses_are_fixed);
         let stack = image.largest_stack(run.settings.stack_bytes);
         self.stacks.pop_if(|last| *last == stack);
         run.settings.earlier_stacks = (!self.launch.keep_warm).then(|| self.stacks.clone());

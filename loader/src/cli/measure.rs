@@ -22,7 +22,7 @@ pub fn one(
     arguments: RunArguments,
 ) -> Result<Ending, Failure> {
     let RunArguments { program, launch, measure, .. } = arguments;
-    if Kind::of(&image) == Some(Kind::Harness) {
+    if Kind::of(&image) == Some(Kind::Harness) && !launch.keep_warm {
         restart::fix_addresses(session, [Path::new(&program[0])]);
     }
     let mut job = Job::new(session, launch, measure, Standing::default(), Form::Upstream)?;

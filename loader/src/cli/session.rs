@@ -127,6 +127,7 @@ impl Session {
             timeout: launch.timeout.filter(|timeout| !timeout.is_zero()),
             stack_bytes: stack_bytes.or_else(|| bench::stack_bytes(image)),
             heap_bytes,
+            afresh: Kind::of(image) == Some(Kind::Harness),
             print_resource_usage: launch.print_resource_usage,
             ..self.plain_options(arguments, grid)?
         };
@@ -147,6 +148,7 @@ impl Session {
             timeout: None,
             stack_bytes: None,
             heap_bytes: None,
+            afresh: false,
             print_resource_usage: false,
             interrupt: Arc::clone(self.interrupt.insert(interrupt)),
         })

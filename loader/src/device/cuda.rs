@@ -4,8 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use gpu_cuda::{
-    Attribute, Context, DeviceMemory, FunctionAttribute, HostMemory, Limit, RegisteredMemory,
-    Status,
+    Attribute, Context, DeviceMemory, FunctionAttribute, HostMemory, RegisteredMemory, Status,
 };
 
 use super::{
@@ -19,8 +18,7 @@ impl From<gpu_cuda::Error> for DeviceError {
         match error.status() {
             Some(Status::NO_DEVICE) => Self::NoDevice("NVIDIA"),
             Some(Status::OUT_OF_MEMORY) => Self::OutOfMemory(error.to_string()),
-            // From 700 the statuses are a kernel's own doing, but for a launch that does not fit.
-            Some(Status(700 | 702..=799)) => Self::Fault(error.to_string()),
+            Some(status) if status.ruins_the_context() => Self::Fault(error.to_string()),
             _ => Self::Driver(error.to_string()),
         }
     }
@@ -79,6 +77,21 @@ impl Gpu {
         let context = Context::new(&self.device)?;
         Ok(self.context.get_or_init(|| context))
     }
+
+    fn load_module(&self, image: &Image) -> Result<gpu_cuda::Module, DeviceError> {
+        // SAFETY: an Image has had its bounds checked.
+        unsafe { gpu_cuda::Module::load(self.context()?, image.bytes()) }.map_err(|error| {
+            match error.status() {
+                Some(Status::INVALID_IMAGE | Status::NO_BINARY_FOR_GPU) => {
+                    DeviceError::Driver(format!(
+                        "{error}; it may be from a newer toolkit than this driver takes ({})",
+                        self.info.driver
+                    ))
+                }
+                _ => error.into(),
+            }
+        })
+    }
 }
 
 impl Device for Gpu {
@@ -101,21 +114,37 @@ impl Device for Gpu {
         let context = self.context()?;
         // The driver would raise the limit by itself for a kernel that declares more, but
         // each change has it allocate the stacks of the whole GPU again.
-        let bytes = image.largest_stack(resources.stack_bytes);
-        context.set_limit(Limit::StackSize, (bytes as usize).next_multiple_of(16)).map_err(
-            |error| {
-                DeviceError::Driver(format!(
-                    "a stack of {bytes} bytes a thread was refused: {error}"
-                ))
-            },
-        )?;
+        let stack_bytes = image.largest_stack(resources.stack_bytes);
+        let refused =
+            |what: String| move |error| DeviceError::Driver(format!("{what} was refused: {error}"));
+        let set_stack = || {
+            let refused = refused(format!("a stack of {stack_bytes} bytes a thread"));
+            context.set_stack_size(stack_bytes as usize).map_err(refused)
+        };
         if let Some(bytes) = resources.heap_bytes {
-            context.set_limit(Limit::MallocHeapSize, bytes as usize).map_err(|error| {
-                DeviceError::Driver(format!("a heap of {bytes} bytes was refused: {error}"))
-            })?;
+            context
+                .set_heap_size(bytes as usize)
+                .map_err(refused(format!("a heap of {bytes} bytes")))?;
         }
-        // SAFETY: an Image has had its bounds checked.
-        Ok(Box::new(unsafe { gpu_cuda::Module::load(context, image.bytes()) }?))
+        if !resources.afresh {
+            set_stack()?;
+            return Ok(Box::new(self.load_module(image)?));
+        }
+
+        // How long a load from the L2 cache takes depends on the physical page, and the driver
+        // hands out the first that are free. So the image goes in while the stacks are as in a
+        // new context, and its own stacks then start where those did.
+        context.tidy()?;
+        let module = self.load_module(image)?;
+        // The driver loads a kernel's code when it is first asked for.
+        image.kernels.iter().try_for_each(|kernel| module.function(&kernel.name).map(drop))?;
+        context.set_stack_size(0)?;
+        set_stack()?;
+        Ok(Box::new(module))
+    }
+
+    fn tidy(&self) -> Result<(), DeviceError> {
+        Ok(self.context()?.tidy()?)
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {

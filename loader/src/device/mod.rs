@@ -88,6 +88,13 @@ pub struct DeviceInfo {
     pub steady_clock_hz: u64,
 }
 
+impl DeviceInfo {
+    /// A span on the steady clock.
+    pub fn ticks(&self, span: Duration) -> u64 {
+        (span.as_secs_f64() * self.steady_clock_hz as f64) as u64
+    }
+}
+
 /// What a program asks of the device, beyond what its image says.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Resources {
@@ -95,6 +102,8 @@ pub struct Resources {
     pub stack_bytes: u32,
     /// The size of the driver's own device heap, where it has one.
     pub heap_bytes: Option<u64>,
+    /// Whether to place the image as if nothing had been loaded before, which takes longer.
+    pub afresh: bool,
 }
 
 pub struct Launch {
@@ -115,6 +124,10 @@ pub trait Device: Send + Sync {
         Ok(code.into())
     }
     fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError>;
+    /// Gives back what the device still holds for images that are no longer loaded.
+    fn tidy(&self) -> Result<(), DeviceError> {
+        Ok(())
+    }
     /// Device memory. No kernel may be running when it is made or dropped.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError>;
     /// Device memory for a running kernel's `malloc`. On AMD, 2 MiB or more is aligned to that.

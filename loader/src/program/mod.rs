@@ -26,6 +26,8 @@ pub struct Options {
     /// Replaces the default allowance, but never goes below what the image declares.
     pub stack_bytes: Option<u32>,
     pub heap_bytes: Option<u64>,
+    /// As [`Resources::afresh`](crate::device::Resources::afresh).
+    pub afresh: bool,
     pub print_resource_usage: bool,
     /// Setting this ends the run.
     pub interrupt: Arc<AtomicBool>,

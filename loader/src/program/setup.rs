@@ -41,7 +41,8 @@ impl Loaded {
         stack_bytes: u32,
         surroundings: Surroundings,
     ) -> Result<Self, DeviceError> {
-        let resources = Resources { stack_bytes, heap_bytes: options.heap_bytes };
+        let resources =
+            Resources { stack_bytes, heap_bytes: options.heap_bytes, afresh: options.afresh };
         let module: Arc<dyn Module> = device.load(image, resources)?.into();
         let variables = Variables { device: &**device, module: &*module };
         let abi = &image.abi;

@@ -90,9 +90,10 @@ pub struct Settings {
     pub blocks: [u32; 3],
     pub stack_bytes: u32,
     /// Whether address randomisation was off, so that another run is laid out the same.
-    pub fixed_addresses: bool,
-    /// The stack sizes that the device had before in this process, which decide where in its
-    /// memory the image lands. `None` where that is unknown, as when it is kept warm.
+    /// `None` when the device is kept warm, by another process.
+    pub fixed_addresses: Option<bool>,
+    /// The stack sizes that the device had before in this process, which bear on where in
+    /// its memory the image lands. `None` where that is unknown, as when it is kept warm.
     pub earlier_stacks: Option<Vec<u32>>,
     /// As given to `--pair`.
     pub pairs: Vec<String>,

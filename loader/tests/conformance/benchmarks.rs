@@ -5,12 +5,16 @@ use std::time::Duration;
 
 use gpu_loader::results::{Iterations, Row, Stopped, TableLayout};
 
-use crate::fixture::{Fixture, next_line};
+use crate::fixture::{Fixture, expect, next_line};
 use crate::support::{Backend, assert_mentions, stderr, stdout};
 
 fn has_latency(backend: &Backend, _release: u32) -> bool {
     // Upstream's ctype benchmarks do not link for AMD.
     backend.name == "nvidia"
+}
+
+fn on_nvidia_once(backend: &Backend, release: u32) -> bool {
+    backend.name == "nvidia" && release == 22
 }
 
 crate::cases![
@@ -26,6 +30,9 @@ crate::cases![
     bench_goes_on_after_a_timeout,
     a_real_benchmark_takes_its_loader_args if has_latency,
     a_stock_image_gives_summary_rows if has_latency,
+    a_steady_function_has_no_tail if on_nvidia_once,
+    a_gpu_that_another_program_keeps_busy_is_refused if on_nvidia_once,
+    a_heap_size_that_the_driver_rounds_suits_every_image if on_nvidia_once,
 ];
 
 /// What known_values.cpp returns, less what older releases take off for reading the clock.
@@ -193,4 +200,36 @@ fn a_benchmark_waits_for_the_device_to_be_free(f: &Fixture) {
     program.stdin.take().unwrap().write_all(b"go\n").unwrap();
     assert!(program.wait().unwrap().success());
     assert_mentions(&stdout(&benchmark.wait_with_output().unwrap()), &["Works"]);
+}
+
+/// One call in fourteen is slow if the harness's fences are out of step with the timer's.
+fn a_steady_function_has_no_tail(f: &Fixture) {
+    let options = "--threads 1,32,64,96,128,256 --min-samples 5000 --json out.json";
+    f.expect(0, &format!("bench {{sin_benchmark}} --filter ^NvSinfTwoPi_1$ {options}"));
+    let runs = f.results("out.json").runs;
+    assert_eq!(runs.len(), 6);
+    for run in runs {
+        assert_eq!(run.rows[0].percentile(99.0), Some(run.rows[0].min), "{:?}", run.settings);
+    }
+}
+
+fn a_gpu_that_another_program_keeps_busy_is_refused(f: &Fixture) {
+    // With locks of its own, it is like any other program.
+    let mut other = f.command("{cases} hang");
+    other.env("XDG_RUNTIME_DIR", f.path("elsewhere")).env("GPU_LOADER_KEEP_WARM", "0");
+    let mut other = other.spawn().unwrap();
+    next_line(&mut BufReader::new(other.stdout.take().unwrap()));
+    let beside = f.run("--filter Works {faulty}");
+    other.kill().unwrap();
+    other.wait().unwrap();
+    assert_eq!((beside.status.code(), &*stdout(&beside)), (Some(1), ""));
+    assert_mentions(&stderr(&beside), &["another program is using the GPU", "nvidia-smi"]);
+    assert_mentions(&f.expect(0, "--filter Works {faulty}"), &["Works"]);
+}
+
+/// Stock benchmarks use the driver's heap, whose size cannot be set again after that.
+fn a_heap_size_that_the_driver_rounds_suits_every_image(f: &Fixture) {
+    let mut twice = f.command("bench {stock:isalpha_benchmark} {stock:isalpha_benchmark}");
+    let printed = expect(0, twice.env("LIBOMPTARGET_HEAP_SIZE", "9000001"));
+    assert_eq!(printed.matches("no histogram").count(), 2);
 }

@@ -57,6 +57,10 @@ impl Fixture {
         command.args(words.split_whitespace().map(word)).current_dir(self.folder.path());
         command.env("GPU_LOADER_DEVICE", self.backend.device).env("GPU_LOADER_TIMEOUT", "120");
         command.envs(self.backend.environment.clone());
+        if self.backend.name != "nvidia" {
+            // Or a command that needs no image would choose such a GPU.
+            command.env("CUDA_VISIBLE_DEVICES", "");
+        }
         // Tests share the device, so the default budget could run out.
         command.env("GPU_LOADER_BUDGET", "60");
         command

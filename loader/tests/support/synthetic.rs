@@ -53,12 +53,9 @@ impl<F: FnMut(Place) -> u64> Synthetic<F> {
             threads: 32,
             overhead: 0,
         };
-        bench::sample(
-            self,
-            &(0..).zip(names).map(benchmark).collect::<Vec<_>>(),
-            stopping,
-            &mut Unobserved,
-        )
+        let benchmarks: Vec<_> = (0..).zip(names).map(benchmark).collect();
+        let sampled = bench::sample(self, &benchmarks, stopping, &mut Unobserved);
+        (sampled.rows, sampled.result)
     }
 
     pub fn row(&mut self, stopping: &Stopping) -> Row {
@@ -149,7 +146,7 @@ pub fn run_of(rows: Vec<Row>) -> Run {
             threads: [32, 1, 1],
             blocks: [1; 3],
             stack_bytes: 0,
-            fixed_addresses: true,
+            fixed_addresses: Some(true),
             earlier_stacks: Some(Vec::new()),
             pairs: Vec::new(),
             filter: None,

@@ -59,10 +59,13 @@ impl Host {
             let Ok(message) = wire::receive(socket) else { break };
             reply = match visit.carry_out(&**device, message) {
                 Ok(answered) => answered.map(|(answer, payload)| (Ok(answer), payload)),
-                Err(error) => Some((Err(error.into()), Vec::new())),
+                Err(error) => {
+                    visit.spent |= matches!(error, DeviceError::Fault(_));
+                    Some((Err(error.into()), Vec::new()))
+                }
             };
         }
-        visit.end()
+        visit.end(&**device)
     }
 }
 
@@ -84,6 +87,8 @@ struct Visit {
     modules: HashMap<Id, Loaded>,
     blocks: HashMap<Id, Box<dyn Memory>>,
     running: Option<Running>,
+    /// A benchmark's stacks are large, and the next one could not use them.
+    wants_tidying: bool,
     spent: bool,
 }
 
@@ -106,6 +111,7 @@ impl Visit {
                 let image = Image::parse(payload).map_err(garbled)?;
                 // The driver's own heap lasts as long as the context, and so would what leaks in it.
                 self.spent |= image.abi.uses_driver_heap || resources.heap_bytes.is_some();
+                self.wants_tidying |= resources.afresh;
                 let module = device.load(&image, resources)?.into();
                 self.modules.insert(self.last_id, Loaded { module, kernels: image.kernels });
                 Answer::Number(self.last_id)
@@ -204,13 +210,15 @@ impl Visit {
         }
     }
 
-    fn end(mut self) -> Served {
+    fn end(mut self, device: &dyn Device) -> Served {
         self.settle();
-        if !self.spent {
-            return Served::Clean;
+        if self.spent {
+            // Freeing would wait for a kernel that may never end.
+            std::mem::forget(self);
+            return Served::Spent;
         }
-        // Freeing would wait for a kernel that may never end.
-        std::mem::forget(self);
-        Served::Spent
+        let wants_tidying = self.wants_tidying;
+        drop(self);
+        if wants_tidying && device.tidy().is_err() { Served::Spent } else { Served::Clean }
     }
 }
