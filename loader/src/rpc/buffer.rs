@@ -11,8 +11,9 @@ pub type Slot = [AtomicU64; 8];
 
 /// What the server leaves in the words of a slot that it has no use for.
 ///
-/// libc's `ftell` sends the opcode of `fseek` and fills in only the stream. This is
-/// no `int`, so where it stands in for `whence` the caller must be `ftell`.
+/// libc's `ftell` sends the opcode of `fseek` and fills in only the stream, so `whence` is
+/// whatever the last call left: this, or part of a line from `fgets`. Neither has four zero
+/// bytes on top, as every origin of a seek does.
 pub const UNUSED: u64 = 0xa5a5_a5a5_a5a5_a5a5;
 
 /// Where the parts of the buffer lie. The client only follows pointers, so this

@@ -81,7 +81,7 @@ pub async fn serve(opcode: Opcode, port: &mut Port<'_>, host: &Host) -> Result<(
             .await?
         }
         Fseek | Ftell => {
-            port.answer(|[handle, offset, whence]| match i32::try_from(whence as i64) {
+            port.answer(|[handle, offset, whence]| match u32::try_from(whence) {
                 Ok(whence) if opcode == Fseek => {
                     Ok(status(host.seek(handle, offset as i64, whence)?))
                 }

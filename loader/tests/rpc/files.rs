@@ -143,8 +143,17 @@ fn an_unknown_or_closed_handle_is_an_error_and_no_more() {
 fn a_seek_with_a_bad_origin_is_not_taken_for_ftell() {
     let mut rig = Rig::llvm22();
     let handle = rig.fopen("file", "w");
-    for whence in [7, -1i64 as u64] {
-        assert_eq!(rig.ask(op::FSEEK, &[handle, 0, whence]), FAILED);
+    assert_eq!(rig.ask(op::FSEEK, &[handle, 0, 7]), FAILED);
+}
+
+#[test]
+fn ftell_is_recognised_whatever_line_fgets_left_in_the_packet() {
+    for (byte, length) in [0, 1, 0xff].into_iter().flat_map(|b| (1..140).map(move |n| (b, n))) {
+        let mut rig = Rig::llvm22();
+        fs::write(rig.folder.path().join("file"), vec![byte; length]).unwrap();
+        let handle = rig.fopen("file", "r");
+        rig.read(op::FGETS, handle, 200);
+        assert_eq!(broken_ftell(&mut rig, handle), length as u64, "after bytes of {byte}");
     }
 }
 

@@ -6,3 +6,6 @@ mod client;
 mod files;
 mod misbehaviour;
 mod printf;
+mod releases;
+#[path = "../support/mod.rs"]
+mod support;

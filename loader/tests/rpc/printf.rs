@@ -165,6 +165,7 @@ fn what_c_leaves_open_follows_llvm() {
         ("%p %12p", &[Long(0), Long(0xbeef)], "(nullptr)       0xbeef"),
         ("%s|%s|%s", &[Text("a"), Long(0), Text("c")], "a|(null)|c"),
         ("%Lf %d", &[Double(1.5), Int(7)], "1.500000 7"),
+        ("%qd %s", &[Long(1 << 40), Text("a")], "1099511627776 a"),
         ("%**d", &[Int(1)], "%**d"),
         ("%**d%6d", &[Int(1), Int(2)], "%**d     2"),
         ("%**.**f", &[Int(1)], "%**.**f"),

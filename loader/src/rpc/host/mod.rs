@@ -200,7 +200,7 @@ impl Host {
         })
     }
 
-    pub fn seek(&self, handle: u64, offset: i64, whence: i32) -> Result<bool, Stop> {
+    pub fn seek(&self, handle: u64, offset: i64, whence: u32) -> Result<bool, Stop> {
         let to = match (whence, u64::try_from(offset)) {
             (0, Ok(offset)) => SeekFrom::Start(offset),
             (1, _) => SeekFrom::Current(offset),

@@ -156,17 +156,14 @@ impl<'text> Parser<'text> {
         if self.eat(b"wf") || self.eat(b"w") {
             return self.number().map_or(0, |bits| bits.min(64) as u32);
         }
-        let modifiers = [
-            ("hh", 8),
-            ("h", 16),
-            ("ll", 64),
-            ("l", 64),
-            ("j", 64),
-            ("z", 64),
-            ("t", 64),
-            ("L", 64),
-        ];
-        let found = modifiers.into_iter().find(|(modifier, _)| self.eat(modifier.as_bytes()));
-        found.map_or(32, |(_, bits)| bits)
+        let (length, bits) = match self.rest {
+            [b'h', b'h', ..] => (2, 8),
+            [b'h', ..] => (1, 16),
+            [b'l', b'l', ..] => (2, 64),
+            [b'l' | b'j' | b'z' | b't' | b'L' | b'q', ..] => (1, 64),
+            _ => (0, 32),
+        };
+        self.rest = &self.rest[length..];
+        bits
     }
 }
