@@ -16,8 +16,6 @@ pub struct RpcAbi {
     pub max_ports: u32,
     /// Whether opcodes are 16 bits with no class byte.
     pub short_opcodes: bool,
-    /// Whether `malloc` is a call to the host on NVIDIA too.
-    pub host_heap_on_nvidia: bool,
     pub releases: &'static str,
 }
 
@@ -26,7 +24,6 @@ impl RpcAbi {
         symbol: "__llvm_libc_rpc_client",
         indirect: true,
         short_opcodes: true,
-        host_heap_on_nvidia: true,
         releases: "19",
         ..Self::LLVM_20
     };
@@ -37,7 +34,6 @@ impl RpcAbi {
         has_doorbell: false,
         max_ports: 4096,
         short_opcodes: false,
-        host_heap_on_nvidia: false,
         releases: "20 to 22",
     };
     pub const LLVM_23: Self = Self {
