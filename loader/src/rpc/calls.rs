@@ -93,25 +93,28 @@ pub async fn serve(opcode: Opcode, port: &mut Port<'_>, host: &Host) -> Result<(
 
         Remove => {
             let paths = port.receive_blobs().await?;
-            port.send(|lane| status(host.remove(paths.string(lane)))).await;
+            port.send(|lane| status(host.system.remove(paths.string(lane)))).await;
         }
         Rename => {
             let (old, new) = (port.receive_blobs().await?, port.receive_blobs().await?);
-            port.send(|lane| status(host.rename(old.string(lane), new.string(lane)))).await;
+            port.send(|lane| status(host.system.rename(old.string(lane), new.string(lane)))).await;
         }
         System => {
             let commands = port.receive_blobs().await?;
             let mut statuses = Vec::new();
             for lane in port.lanes() {
-                statuses.push(host.system(commands.string(lane)).await?);
+                statuses.push(host.run_command(commands.string(lane)).await?);
             }
             port.send(|lane| statuses[lane] as u64).await;
         }
 
-        Malloc => port.answer(|[bytes, ..]| Ok(host.malloc(bytes).unwrap_or(0))).await?,
+        Malloc => {
+            port.answer(|[bytes, ..]| Ok(host.blocks.borrow_mut().malloc(bytes).unwrap_or(0)))
+                .await?
+        }
         Free => {
             port.receive().await;
-            port.words(0).try_for_each(|address| host.free(address))?;
+            port.words(0).try_for_each(|address| host.blocks.borrow_mut().free(address))?;
         }
 
         TestIncrement => port.answer(|[value, ..]| Ok(value.wrapping_add(1))).await?,

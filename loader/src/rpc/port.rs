@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::Poll;
 
 use super::buffer::{Buffer, Slot, UNUSED};
-use super::{MAX_TRANSFER_BYTES, RpcError};
+use super::{MAX_TRANSFER_BYTES, RpcError, Stop};
 
 const SLOT_BYTES: usize = size_of::<Slot>();
 /// A blob's first packet starts with its length.
@@ -133,8 +133,8 @@ impl<'a> Port<'a> {
     /// Receives a packet, and answers each lane from its first three words.
     pub async fn answer(
         &mut self,
-        mut answer: impl FnMut([u64; 3]) -> Result<u64, super::Stop>,
-    ) -> Result<(), super::Stop> {
+        mut answer: impl FnMut([u64; 3]) -> Result<u64, Stop>,
+    ) -> Result<(), Stop> {
         self.receive().await;
         let asked = self.lanes().map(|lane| [0, 1, 2].map(|word| self.word(lane, word)));
         let answers = asked.map(&mut answer).collect::<Result<Vec<_>, _>>()?;

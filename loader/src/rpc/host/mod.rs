@@ -1,25 +1,26 @@
 //! What the program's calls act on: its streams, files, commands and heap.
 
 mod console;
+mod heap;
 mod stream;
+mod system;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::ffi::OsString;
+use std::fs::File;
 use std::future::poll_fn;
-use std::io::{SeekFrom, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
+use std::io::{self, SeekFrom, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command};
 use std::task::Poll;
 
 use self::console::{Console, Output};
+use self::heap::Blocks;
+pub use self::heap::Heap;
 use self::stream::Stream;
+use self::system::System;
 use super::port::{Blobs, until_nul};
 use super::{RpcError, Stop};
-use crate::device::Memory;
 
 pub struct Streams {
     pub stdin: File,
@@ -28,7 +29,7 @@ pub struct Streams {
 }
 
 impl Streams {
-    pub fn try_clone(&self) -> std::io::Result<Self> {
+    pub fn try_clone(&self) -> io::Result<Self> {
         let Self { stdin, stdout, stderr } = self;
         Ok(Self {
             stdin: stdin.try_clone()?,
@@ -46,9 +47,6 @@ pub struct Surroundings {
     pub directory: PathBuf,
     pub environment: Vec<(OsString, OsString)>,
 }
-
-/// Allocates device memory while a kernel runs.
-pub type Heap = Box<dyn Fn(usize) -> Option<Box<dyn Memory>>>;
 
 #[derive(Clone, Copy)]
 pub enum Destination {
@@ -78,10 +76,8 @@ pub struct Host {
     console: RefCell<Console>,
     stdin: RefCell<Stream>,
     files: RefCell<Files>,
-    directory: PathBuf,
-    environment: Vec<(OsString, OsString)>,
-    heap: Heap,
-    blocks: RefCell<HashMap<u64, Box<dyn Memory>>>,
+    pub system: System,
+    pub blocks: RefCell<Blocks>,
 }
 
 impl Host {
@@ -91,10 +87,8 @@ impl Host {
             console: RefCell::new(Console::new(streams.stdout, streams.stderr, stdout_reader)),
             stdin: RefCell::new(Stream::input(streams.stdin, "stdin")),
             files: RefCell::default(),
-            directory,
-            environment,
-            heap,
-            blocks: RefCell::default(),
+            system: System { directory, environment },
+            blocks: RefCell::new(Blocks::new(heap)),
         }
     }
 
@@ -220,13 +214,8 @@ impl Host {
         Ok(self.with_stream(handle, |stream| stream.position().ok()).flatten())
     }
 
-    /// An empty path stays empty, rather than naming the directory.
-    fn path(&self, name: &[u8]) -> PathBuf {
-        if name.is_empty() { PathBuf::new() } else { self.directory.join(OsStr::from_bytes(name)) }
-    }
-
     pub fn open(&self, name: &[u8], mode: &[u8]) -> Option<u64> {
-        let stream = Stream::open(&self.path(name), mode)?;
+        let stream = Stream::open(&self.system.path(name), mode)?;
         let mut files = self.files.borrow_mut();
         files.last_handle += TAG + 1;
         let handle = files.last_handle;
@@ -239,46 +228,16 @@ impl Host {
         file.is_some_and(|mut file| file.flush().is_ok())
     }
 
-    pub fn remove(&self, name: &[u8]) -> bool {
-        let path = self.path(name);
-        fs::remove_file(&path).or_else(|_| fs::remove_dir(&path)).is_ok()
-    }
-
-    pub fn rename(&self, old: &[u8], new: &[u8]) -> bool {
-        fs::rename(self.path(old), self.path(new)).is_ok()
-    }
-
     /// The command's wait status, or -1 if no shell started.
-    pub async fn system(&self, command: &[u8]) -> Result<i32, Stop> {
+    pub async fn run_command(&self, command: &[u8]) -> Result<i32, Stop> {
         self.flush_console()?;
-        let Ok(mut shell) = self.spawn_shell(command) else { return Ok(-1) };
-        Ok(poll_fn(|_| match shell.0.try_wait() {
-            Ok(None) => Poll::Pending,
-            Ok(Some(status)) => Poll::Ready(status.into_raw()),
-            Err(_) => Poll::Ready(-1),
-        })
-        .await)
+        let Ok(streams) = self.shared_streams() else { return Ok(-1) };
+        Ok(self.system.run(command, streams).await.unwrap_or(-1))
     }
 
-    fn spawn_shell(&self, command: &[u8]) -> std::io::Result<Shell> {
-        let (stdout, stderr) = self.console.borrow_mut().share()?;
-        let stdin = self.stdin.borrow_mut().share()?;
-        let mut shell = Command::new("/bin/sh");
-        shell.arg("-c").arg(OsStr::from_bytes(command)).current_dir(&self.directory);
-        shell.env_clear().envs(self.environment.iter().cloned());
-        shell.stdin(stdin).stdout(stdout).stderr(stderr).spawn().map(Shell)
-    }
-
-    pub fn malloc(&self, bytes: u64) -> Option<u64> {
-        let block = (self.heap)(bytes.max(1).try_into().ok()?)?;
-        let address = block.address();
-        self.blocks.borrow_mut().insert(address, block);
-        Some(address)
-    }
-
-    pub fn free(&self, address: u64) -> Result<(), RpcError> {
-        let block = self.blocks.borrow_mut().remove(&address);
-        if block.is_some() || address == 0 { Ok(()) } else { Err(RpcError::BadFree(address)) }
+    fn shared_streams(&self) -> io::Result<Streams> {
+        let (stdout, stderr) = self.console.borrow().share()?;
+        Ok(Streams { stdin: self.stdin.borrow().share()?, stdout, stderr })
     }
 
     /// Does for the streams what `exit` does. Every one is tried, whatever fails.
@@ -292,15 +251,5 @@ impl Host {
             result = result.and(flushed.map_err(Stop::from));
         }
         result
-    }
-}
-
-/// A command that is killed if the run ends first.
-struct Shell(Child);
-
-impl Drop for Shell {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }
