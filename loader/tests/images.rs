@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use gpu_loader::bench::Kind;
-use gpu_loader::image::{Image, ImageError, RpcAbi, Vendor};
+use gpu_loader::image::{Abi, Image, ImageError, Kernel, RpcAbi, Target, Vendor};
 use regex::Regex;
-use support::{Build, nvidia, root, stdout};
+use support::{Build, emulator, nvidia, root, stdout};
 
 fn read(path: PathBuf) -> Image {
     Image::parse(fs::read(&path).unwrap())
@@ -25,29 +25,37 @@ fn all_images(release: u32, target: &str) -> Vec<PathBuf> {
 
 #[test]
 fn each_release_is_told_from_the_image_alone() {
-    let sm = nvidia().target;
-    for (release, target, rpc) in [
-        (19, &*sm, RpcAbi::LLVM_19),
-        (22, &sm, RpcAbi::LLVM_20),
-        (23, &sm, RpcAbi::LLVM_23),
-        (19, "gfx942", RpcAbi::LLVM_19),
-        (22, "gfx942", RpcAbi::LLVM_20),
-    ] {
-        let image = read(Build::new(release, target).image("lifetime_3"));
-        let (abi, amd) = (&image.abi, target == "gfx942");
-        assert_eq!(
-            (&*image.target.architecture, image.target.lanes),
-            (target, if amd { 64 } else { 32 })
-        );
-        assert_eq!(image.target.vendor, if amd { Vendor::Amd } else { Vendor::Nvidia });
-        assert_eq!((abi.rpc, abi.end_takes_status), (Some(rpc), release == 19));
-        assert_eq!(
-            (abi.constructors.kernel.is_some(), abi.destructors.kernel.is_some()),
-            (release == 23, release == 23)
-        );
-        let priorities: Vec<_> =
-            abi.constructors.entries.iter().map(|name| name.rsplit('_').next().unwrap()).collect();
-        assert_eq!(priorities, if amd { &[][..] } else { &["101", "200", "1000", "2000"] });
+    for backend in [nvidia(), emulator()] {
+        let vendor = if backend.target.starts_with("sm_") { Vendor::Nvidia } else { Vendor::Amd };
+        let target = Target { vendor, architecture: backend.target, lanes: backend.lanes as u32 };
+        for &release in backend.releases {
+            let image = read(Build::new(release, &target.architecture).image("lifetime_3"));
+            assert_eq!(image.target, target);
+            let Abi { rpc, end_takes_status, constructors, destructors, .. } = image.abi;
+            let expected = match release {
+                19 => RpcAbi::LLVM_19,
+                20..=22 => RpcAbi::LLVM_20,
+                _ => RpcAbi::LLVM_23,
+            };
+            assert_eq!((rpc, end_takes_status), (Some(expected), release < 22));
+            let has_kernels = [&constructors, &destructors].map(|them| them.kernel.is_some());
+            assert_eq!(has_kernels, [release >= 23; 2]);
+            let priorities: Vec<_> =
+                constructors.entries.iter().filter_map(|name| name.rsplit('_').next()).collect();
+            let on_nvidia = ["101", "200", "1000", "2000"];
+            assert_eq!(priorities, if vendor == Vendor::Nvidia { &on_nvidia[..] } else { &[] });
+        }
+    }
+}
+
+#[test]
+fn a_stripped_amd_image_has_the_same_abi() {
+    for &release in emulator().releases {
+        let path = Build::new(release, &emulator().target).image("lifetime_3");
+        let stripped = Command::new("llvm-strip-22").arg(&path).args(["-o", "-"]).output();
+        let (whole, stripped) = (read(path), Image::parse(stripped.unwrap().stdout).unwrap());
+        assert!(stripped.bytes().len() < whole.bytes().len());
+        assert_eq!(stripped.abi, whole.abi, "LLVM {release}");
     }
 }
 
@@ -102,7 +110,7 @@ fn nvidia_resources_agree_with_cuobjdump() {
         );
         let mut theirs: Vec<_> =
             usage.captures_iter(&dump).map(|found| found.extract::<4>().1.join(" ")).collect();
-        let describe = |kernel: gpu_loader::image::Kernel| {
+        let describe = |kernel: Kernel| {
             let stack = if kernel.stack.open_ended {
                 "UNKNOWN".into()
             } else {

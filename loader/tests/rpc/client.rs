@@ -1,3 +1,5 @@
+//! The device's side of the protocol, written apart from the server's.
+
 use std::fs::{self, File};
 use std::io::{PipeWriter, pipe};
 use std::os::fd::OwnedFd;
@@ -48,6 +50,11 @@ pub mod op {
     pub const INCREMENT: u32 = 0x8000;
     pub const INTERFACE: u32 = 0x8001;
     pub const STREAM: u32 = 0x8002;
+}
+
+/// Up to eight bytes, as they lie in a packet.
+fn word_of(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 /// Its device address is 0, so that the client's pointers are offsets.
@@ -196,15 +203,13 @@ impl Rig {
     pub fn fopen(&mut self, name: &str, mode: &str) -> u64 {
         let mut call = self.open(0, 1, op::OPEN);
         call.send_blobs(self, &[format!("{name}\0").into()]);
-        call.send(self, |_| {
-            vec![mode.bytes().rev().fold(0, |word, byte| word << 8 | u64::from(byte))]
-        });
+        call.send(self, |_| vec![word_of(mode.as_bytes())]);
         call.receive(self)[0][0]
     }
 
-    pub fn read(&mut self, number: u32, handle: u64, size: u64) -> Vec<u8> {
+    pub fn read(&mut self, number: u32, handle: u64, size: usize) -> Vec<u8> {
         let mut call = self.open(0, 1, number);
-        call.send(self, |_| vec![size, handle]);
+        call.send(self, |_| vec![size as u64, handle]);
         let bytes = call.receive_blobs(self).remove(0);
         if number == op::READ {
             assert_eq!(call.receive(self)[0][0], bytes.len() as u64);
@@ -255,10 +260,7 @@ impl Call {
 
     pub fn send_blobs(&mut self, rig: &mut Rig, blobs: &[Vec<u8>]) {
         let framed = |blob: &Vec<u8>| {
-            let words = blob
-                .chunks(8)
-                .map(|chunk| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
-            [blob.len() as u64].into_iter().chain(words).collect::<Vec<_>>()
+            [blob.len() as u64].into_iter().chain(blob.chunks(8).map(word_of)).collect::<Vec<_>>()
         };
         let frames: Vec<_> = blobs.iter().map(framed).collect();
         for packet in 0..frames.iter().map(|frame| frame.len().div_ceil(8)).max().unwrap() {

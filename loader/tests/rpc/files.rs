@@ -1,13 +1,79 @@
 //! Files, held against the host's C library.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::fs;
+use std::path::Path;
 
 use crate::client::{FAILED, Rig, op};
 
 /// libc's `ftell`, which sends the opcode of `fseek` and only the stream.
 fn broken_ftell(rig: &mut Rig, handle: u64) -> u64 {
     rig.ask(op::FSEEK, &[handle])
+}
+
+/// A stream of the host's C library. Numbers come back as the server would send them.
+struct CFile(*mut libc::FILE);
+
+impl CFile {
+    fn open(path: &Path, mode: &str) -> Self {
+        let [path, mode] = [path.to_str().unwrap(), mode].map(|text| CString::new(text).unwrap());
+        // SAFETY: both strings end in NUL.
+        let file = unsafe { libc::fopen(path.as_ptr(), mode.as_ptr()) };
+        assert!(!file.is_null());
+        Self(file)
+    }
+
+    fn write(&self, bytes: &[u8]) -> u64 {
+        // SAFETY: the stream is open, and the length is the slice's.
+        unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), self.0) as u64 }
+    }
+
+    fn read(&self, size: usize) -> Vec<u8> {
+        let mut buffer = vec![0; size];
+        // SAFETY: the stream is open, and the buffer has `size` bytes.
+        let length = unsafe { libc::fread(buffer.as_mut_ptr().cast(), 1, size, self.0) };
+        buffer[..length].into()
+    }
+
+    /// With its NUL, or empty if `fgets` fails.
+    fn read_line(&self, size: usize) -> Vec<u8> {
+        let mut buffer = vec![0; size];
+        // SAFETY: the stream is open, and the buffer has `size` bytes.
+        let line = unsafe { libc::fgets(buffer.as_mut_ptr().cast(), size as i32, self.0) };
+        let text = CStr::from_bytes_until_nul(&buffer).unwrap().to_bytes_with_nul();
+        if line.is_null() { Vec::new() } else { text.into() }
+    }
+
+    fn unread(&self, character: i32) -> u64 {
+        // SAFETY: the stream is open.
+        unsafe { libc::ungetc(character, self.0) as u64 }
+    }
+
+    fn seek(&self, offset: i64, whence: i32) -> u64 {
+        // SAFETY: the stream is open.
+        unsafe { libc::fseek(self.0, offset, whence) as u64 }
+    }
+
+    fn position(&self) -> u64 {
+        // SAFETY: the stream is open.
+        unsafe { libc::ftell(self.0) as u64 }
+    }
+
+    /// The end-of-file and error flags.
+    fn flags(&self) -> [bool; 2] {
+        // SAFETY: the stream is open.
+        unsafe { [libc::feof(self.0) != 0, libc::ferror(self.0) != 0] }
+    }
+
+    fn clear_flags(&self) {
+        // SAFETY: the stream is open.
+        unsafe { libc::clearerr(self.0) }
+    }
+
+    fn close(self) -> u64 {
+        // SAFETY: the stream is open, and nothing can use it after this.
+        unsafe { libc::fclose(self.0) as u64 }
+    }
 }
 
 #[test]
@@ -22,93 +88,49 @@ fn random_use_of_a_file_matches_the_c_library() {
         let [ours, theirs] = ["ours", "theirs"].map(|name| rig.folder.path().join(name));
         [&ours, &theirs].into_iter().for_each(|path| fs::write(path, &start).unwrap());
         let mode = ["r", "w", "a", "r+", "w+b", "a+"][seed as usize % 6];
-        let handle = rig.fopen("ours", mode);
-        let [path, c_mode] =
-            [theirs.to_str().unwrap(), mode].map(|text| CString::new(text).unwrap());
+        let (handle, file) = (rig.fopen("ours", mode), CFile::open(&theirs, mode));
 
-        // SAFETY: the stream is open until the end of the block, and each buffer has the size given.
-        unsafe {
-            let file = libc::fopen(path.as_ptr(), c_mode.as_ptr());
-            let mut was_writing = false;
-            for step in 0..40 {
-                let (action, size) = (random.u32(..8), random.usize(1..150));
-                // C requires a seek between reading and writing.
-                if action < 4 && std::mem::replace(&mut was_writing, action == 0) != (action == 0) {
-                    assert_eq!(rig.ask(op::FSEEK, &[handle, 0, 1]), libc::fseek(file, 0, 1) as u64);
-                }
-                let mut buffer = vec![0u8; size];
-                let place = format!("seed {seed}, mode {mode}, step {step}, action {action}");
-                match action {
-                    0 => {
-                        let bytes = random.choice(&writes).unwrap();
-                        let written = libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), file);
-                        assert_eq!(
-                            rig.tell(op::WRITE_STREAM, &[handle], &[bytes]),
-                            written as u64,
-                            "{place}"
-                        );
-                    }
-                    1 => {
-                        let length = libc::fread(buffer.as_mut_ptr().cast(), 1, size, file);
-                        assert_eq!(
-                            rig.read(op::READ, handle, size as u64),
-                            buffer[..length],
-                            "{place}"
-                        );
-                    }
-                    2 => {
-                        let line = libc::fgets(buffer.as_mut_ptr().cast(), size as i32, file);
-                        let length = if line.is_null() { 0 } else { libc::strlen(line) + 1 };
-                        assert_eq!(
-                            rig.read(op::FGETS, handle, size as u64),
-                            buffer[..length],
-                            "{place}"
-                        );
-                    }
-                    3 => {
-                        let byte = libc::fgetc(file);
-                        rig.read(op::READ, handle, 1);
-                        assert_eq!(
-                            rig.ask(op::UNGETC, &[byte as u64, handle]),
-                            libc::ungetc(byte, file) as u64,
-                            "{place}"
-                        );
-                    }
-                    4 => {
-                        let (offset, whence) = (random.i64(-100..300), random.i32(0..3));
-                        let expected = libc::fseek(file, offset, whence) as u64;
-                        assert_eq!(
-                            rig.ask(op::FSEEK, &[handle, offset as u64, whence as u64]),
-                            expected,
-                            "{place}"
-                        );
-                    }
-                    5 => {
-                        libc::clearerr(file);
-                        rig.ask(op::CLEARERR, &[handle]);
-                    }
-                    6 => assert_eq!(
-                        rig.ask(op::FTELL, &[handle]),
-                        libc::ftell(file) as u64,
-                        "{place}"
-                    ),
-                    _ => {
-                        assert_eq!(
-                            rig.ask(op::FEOF, &[handle]) != 0,
-                            libc::feof(file) != 0,
-                            "{place}"
-                        );
-                        assert_eq!(
-                            rig.ask(op::FERROR, &[handle]) != 0,
-                            libc::ferror(file) != 0,
-                            "{place}"
-                        );
-                    }
-                }
-                assert_eq!(broken_ftell(&mut rig, handle), libc::ftell(file) as u64, "{place}");
+        let mut was_writing = false;
+        for step in 0..40 {
+            let (action, size) = (random.u32(..8), random.usize(1..150));
+            let place = format!("seed {seed}, mode {mode}, step {step}, action {action}");
+            // C requires a seek between reading and writing.
+            if action < 4 && std::mem::replace(&mut was_writing, action == 0) != (action == 0) {
+                assert_eq!(rig.ask(op::FSEEK, &[handle, 0, 1]), file.seek(0, 1), "{place}");
             }
-            assert_eq!(rig.ask(op::CLOSE, &[handle]), libc::fclose(file) as u64);
+            match action {
+                0 => {
+                    let bytes = random.choice(&writes).unwrap();
+                    let written = rig.tell(op::WRITE_STREAM, &[handle], &[bytes]);
+                    assert_eq!(written, file.write(bytes), "{place}");
+                }
+                1 => assert_eq!(rig.read(op::READ, handle, size), file.read(size), "{place}"),
+                2 => assert_eq!(rig.read(op::FGETS, handle, size), file.read_line(size), "{place}"),
+                3 => {
+                    let byte = rig.read(op::READ, handle, 1);
+                    assert_eq!(byte, file.read(1), "{place}");
+                    let character = byte.first().map_or(libc::EOF, |&byte| byte.into());
+                    let pushed = rig.ask(op::UNGETC, &[character as u64, handle]);
+                    assert_eq!(pushed, file.unread(character), "{place}");
+                }
+                4 => {
+                    let (offset, whence) = (random.i64(-100..300), random.i32(0..3));
+                    let status = rig.ask(op::FSEEK, &[handle, offset as u64, whence as u64]);
+                    assert_eq!(status, file.seek(offset, whence), "{place}");
+                }
+                5 => {
+                    rig.ask(op::CLEARERR, &[handle]);
+                    file.clear_flags();
+                }
+                6 => assert_eq!(rig.ask(op::FTELL, &[handle]), file.position(), "{place}"),
+                _ => {
+                    let flags = [op::FEOF, op::FERROR].map(|flag| rig.ask(flag, &[handle]) != 0);
+                    assert_eq!(flags, file.flags(), "{place}");
+                }
+            }
+            assert_eq!(broken_ftell(&mut rig, handle), file.position(), "{place}");
         }
+        assert_eq!(rig.ask(op::CLOSE, &[handle]), file.close());
         assert!(fs::read(ours).unwrap() == fs::read(theirs).unwrap(), "seed {seed}");
     }
 }

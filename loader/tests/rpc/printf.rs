@@ -54,80 +54,66 @@ fn render(format: &str, values: &[Value], layout: ArgumentLayout) -> String {
     String::from_utf8(out).unwrap()
 }
 
-/// One conversion that C defines, its arguments, and what the host prints for it.
+fn random_double(random: &mut Rng) -> f64 {
+    let special = [0.0, -0.0, 0.5, 2.5, f64::INFINITY, f64::NAN, -f64::NAN, 5e-324, 9.9999995];
+    match random.u32(..4) {
+        0 => random.choice(special).unwrap(),
+        // Often a tie when rounded.
+        1 => f64::from(random.i32(-9999..9999)) / 64.0,
+        2 => f64::from_bits(random.u64(..)),
+        _ => random.f64() * 1e4,
+    }
+}
+
+/// A value for this conversion, and the length modifier that goes with it.
+fn random_value(random: &mut Rng, letter: char) -> (Value, &'static str) {
+    let bits = random.i64(..) >> random.u32(..64);
+    match letter {
+        'c' => (Int(random.alphanumeric() as i32), ""),
+        's' => (Text(random.choice(["", "a", "some longer text"]).unwrap()), ""),
+        _ if "fFeEgGaA".contains(letter) => (Double(random_double(random)), ""),
+        _ if random.bool() => (Int(bits as i32), random.choice(["", "", "hh", "h"]).unwrap()),
+        _ => (Long(bits as u64), random.choice(["l", "ll", "j", "z", "t", "q"]).unwrap()),
+    }
+}
+
+/// # Safety
+///
+/// `specifier` must take a width, a precision and then a value of this type, and nothing more.
+unsafe fn host_printf(specifier: &str, width: i32, precision: i32, value: &Value) -> String {
+    const SIZE: usize = 1024;
+    let (mut buffer, specifier) = ([0u8; SIZE], CString::new(specifier).unwrap());
+    let (to, from) = (buffer.as_mut_ptr().cast(), specifier.as_ptr());
+    // SAFETY: the size is the buffer's, and the caller vouches for the arguments.
+    let length = unsafe {
+        match *value {
+            Int(value) => libc::snprintf(to, SIZE, from, width, precision, value),
+            Long(value) => libc::snprintf(to, SIZE, from, width, precision, value),
+            Double(value) => libc::snprintf(to, SIZE, from, width, precision, value),
+            Text(text) => {
+                let text = CString::new(text).unwrap();
+                libc::snprintf(to, SIZE, from, width, precision, text.as_ptr())
+            }
+        }
+    };
+    String::from_utf8(buffer[..length as usize].into()).unwrap()
+}
+
+/// One conversion that the host defines, its arguments, and what the host prints for it.
 fn random_conversion(random: &mut Rng) -> (String, Vec<Value>, String) {
-    let letter = random.choice("diuoxXbfffFeEgGaAcs".chars().collect::<Vec<_>>()).unwrap();
-    let integer = "diuoxXb".contains(letter);
+    let letter = char::from(*random.choice(b"diuoxXbfffFeEgGaAcs").unwrap());
     let flags = if "cs".contains(letter) { "-" } else { "-+ #0" };
     let flags: String = flags.chars().filter(|_| random.u32(..4) == 0).collect();
-    let length = if integer {
-        random.choice(["", "", "hh", "h", "l", "ll", "j", "z", "t"]).unwrap()
-    } else {
-        ""
+    let (value, length) = random_value(random, letter);
+    let width = random.i32(-30..30);
+    let precision = match letter {
+        'c' => -1,
+        _ if random.bool() => random.i32(-4..8),
+        _ => random.i32(-4..70),
     };
-    let (width, precision) = (
-        random.i32(-30..30),
-        if letter == 'c' {
-            -1
-        } else {
-            {
-                let most = if random.bool() { 8 } else { 70 };
-                random.i32(-4..most)
-            }
-        },
-    );
-    let bits = (random.u64(..) as i64 >> random.u32(..64)) as u64;
-    let value = match letter {
-        'c' => Int(random.alphanumeric() as i32),
-        's' => Text(random.choice(["", "a", "some longer text"]).unwrap()),
-        _ if integer && !length.starts_with(['l', 'j', 'z', 't']) => Int(bits as i32),
-        _ if integer => Long(bits),
-        _ => {
-            let special = random.choice([
-                0.0,
-                -0.0,
-                0.5,
-                2.5,
-                f64::INFINITY,
-                f64::NAN,
-                -f64::NAN,
-                5e-324,
-                9.9999995,
-            ]);
-            let tie = random.i32(-9999..9999) as f64 / 64.0;
-            Double(
-                random
-                    .clone()
-                    .choice([
-                        special.unwrap(),
-                        tie,
-                        f64::from_bits(random.u64(..)),
-                        random.f64() * 1e4,
-                    ])
-                    .unwrap(),
-            )
-        }
-    };
-
-    let specifier = CString::new(format!("%{flags}*.*{length}{letter}")).unwrap();
-    let mut buffer = [0u8; 1024];
-    let (to, from) = (buffer.as_mut_ptr().cast(), specifier.as_ptr());
-    // SAFETY: each value has the type that its specifier takes, and the size is the buffer's.
-    let printed = unsafe {
-        match value {
-            Int(value) => libc::snprintf(to, 1024, from, width, precision, value),
-            Long(value) => libc::snprintf(to, 1024, from, width, precision, value),
-            Double(value) => libc::snprintf(to, 1024, from, width, precision, value),
-            Text(text) => libc::snprintf(
-                to,
-                1024,
-                from,
-                width,
-                precision,
-                CString::new(text).unwrap().as_ptr(),
-            ),
-        }
-    };
+    let specifier = format!("%{flags}*.*{length}{letter}");
+    // SAFETY: `random_value` chose the value's type to suit the letter and the length.
+    let printed = unsafe { host_printf(&specifier, width, precision, &value) };
 
     let mut values = Vec::new();
     let mut count = |count: i32, prefix: &str| match count {
@@ -141,7 +127,7 @@ fn random_conversion(random: &mut Rng) -> (String, Vec<Value>, String) {
     };
     let format = format!("%{flags}{}{}{length}{letter}", count(width, ""), count(precision, "."));
     values.push(value);
-    (format, values, String::from_utf8(buffer[..printed as usize].into()).unwrap())
+    (format, values, printed)
 }
 
 #[test]
