@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Parser;
 use gpu_loader::bench::calibrate::{self, Calibration, Clock, TOLERANCE_PERCENT};
 use gpu_loader::device::{self, DeviceInfo, Grid, Selector};
-use gpu_loader::report::{columns, printable};
+use gpu_loader::report::{columns, pretty_json, printable};
 
 use super::arguments::DeviceOption;
 use super::ending::{Ending, Failure};
@@ -42,14 +42,15 @@ pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failur
     };
 
     session.print(&match arguments.json {
-        true => serde_json::to_string_pretty(&calibration).map_err(Failure::new)? + "\n",
+        true => pretty_json(&calibration),
         false => text(&calibration, device.info()),
     })?;
     match calibration.waits.iter().all(|wait| wait.error_percent().abs() <= TOLERANCE_PERCENT) {
         true => Ok(Ending::SUCCESS),
-        false => Err(Failure::new(
-            "a known wait is more than 1% out; is the GPU busy, or its clock rate changing?",
-        )),
+        false => Err(Failure::new(format!(
+            "a known wait is more than {TOLERANCE_PERCENT}% out; \
+             is the GPU busy, or its clock rate changing?"
+        ))),
     }
 }
 

@@ -65,7 +65,7 @@ pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failur
     session.print(&match arguments.format {
         Format::Table => report::comparison_table(&comparison),
         Format::Markdown => report::comparison_markdown(&comparison),
-        Format::Json => serde_json::to_string_pretty(&comparison).map_err(Failure::new)? + "\n",
+        Format::Json => report::pretty_json(&comparison),
     })?;
     // Rows that a fault took away must not let a gate pass.
     match new.iter().find_map(|run| run.error.as_ref()) {

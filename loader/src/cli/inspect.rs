@@ -1,6 +1,6 @@
 //! `gpu-loader inspect`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Parser;
@@ -8,7 +8,7 @@ use gpu_loader::bench::{self, Kind, Plan, Unobserved};
 use gpu_loader::device::{Device, Grid, Selector};
 use gpu_loader::image::{Image, Kernel};
 use gpu_loader::program::{Halt, Occupancy};
-use gpu_loader::report::{columns, printable};
+use gpu_loader::report::{columns, pretty_json, printable};
 use serde::Serialize;
 
 use super::arguments::DeviceOption;
@@ -95,7 +95,7 @@ pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failur
         },
     };
     session.print(&match arguments.json {
-        true => serde_json::to_string_pretty(&facts).map_err(Failure::new)? + "\n",
+        true => pretty_json(&facts),
         false => text(&facts),
     })?;
     Ok(Ending::SUCCESS)
@@ -127,7 +127,7 @@ fn kernels(image: &Image, device: Option<&Arc<dyn Device>>) -> Result<Vec<Kernel
 
 fn benchmarks(
     session: &mut Session,
-    path: &std::path::Path,
+    path: &Path,
     image: &Image,
     device: &Arc<dyn Device>,
 ) -> Result<Vec<String>, Failure> {
@@ -146,57 +146,49 @@ fn benchmarks(
 }
 
 fn text(facts: &Facts) -> String {
-    let llvm = facts.llvm.map_or("unknown, as it makes no calls to the host".into(), |releases| {
-        format!("LLVM {releases}")
-    });
-    let mut about = vec![
-        ["Target".into(), format!("{}, {} lanes", facts.target, facts.lanes)],
-        ["ABI".into(), llvm],
-        ["Kind".into(), facts.kind.into()],
-    ];
-    about.extend(facts.loader_args.iter().map(|text| ["LOADER_ARGS".into(), text.clone()]));
-    about.extend(facts.device.iter().map(|name| ["Device".into(), name.clone()]));
-    about.extend(
-        facts
-            .no_device
-            .iter()
-            .map(|why| ["Device".into(), format!("none, so no occupancy: {why}")]),
-    );
-    let about: Vec<_> =
-        about.iter().map(|line| line.iter().map(|cell| printable(cell)).collect()).collect();
+    let mut parts = vec![summary(facts), kernel_table(facts)];
+    if let Some(names) = &facts.benchmarks {
+        let title = format!("{} benchmarks", names.len());
+        parts.push([title].into_iter().chain(names.iter().map(|name| printable(name))).collect());
+    }
+    parts.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
 
+fn summary(facts: &Facts) -> Vec<String> {
+    let abi = match facts.llvm {
+        Some(releases) => format!("LLVM {releases}"),
+        None => "unknown, as it makes no calls to the host".into(),
+    };
+    let no_device = facts.no_device.as_ref().map(|why| format!("none, so no occupancy: {why}"));
+    let lines = [
+        ("Target", Some(format!("{}, {} lanes", facts.target, facts.lanes))),
+        ("ABI", Some(abi)),
+        ("Kind", Some(facts.kind.into())),
+        ("LOADER_ARGS", facts.loader_args.clone()),
+        ("Device", facts.device.clone().or(no_device)),
+    ];
+    let cells = |(title, text): (&str, Option<String>)| Some(vec![title.into(), printable(&text?)]);
+    columns(&lines.into_iter().filter_map(cells).collect::<Vec<_>>(), 0)
+}
+
+fn kernel_table(facts: &Facts) -> Vec<String> {
     let mut titles = vec!["Kernel", "Registers", "Stack bytes", "Shared bytes"];
-    titles.extend(
-        facts
-            .device
-            .iter()
-            .flat_map(|_| ["Largest block", "Best block", "Its blocks a multiprocessor"]),
-    );
-    let mut kernels = vec![titles.into_iter().map(String::from).collect()];
+    if facts.device.is_some() {
+        titles.extend(["Largest block", "Best block", "Its blocks a multiprocessor"]);
+    }
+    let mut lines = vec![titles.into_iter().map(String::from).collect()];
     for kernel in &facts.kernels {
-        let stack = format!(
-            "{}{}",
-            kernel.stack_bytes,
-            if kernel.may_need_more_stack { " or more" } else { "" }
-        );
+        let or_more = if kernel.may_need_more_stack { " or more" } else { "" };
         let mut line = vec![
             printable(&kernel.name),
             kernel.registers.to_string(),
-            stack,
+            format!("{}{or_more}", kernel.stack_bytes),
             kernel.shared_bytes.to_string(),
         ];
         let occupancy =
             kernel.occupancy.iter().flat_map(|o| [o.largest_block, o.best_block, o.active_blocks]);
         line.extend(occupancy.map(|figure| figure.to_string()));
-        kernels.push(line);
+        lines.push(line);
     }
-
-    let mut parts = vec![columns(&about, 0), columns(&kernels, usize::MAX)];
-    parts.extend(facts.benchmarks.iter().map(|names| {
-        [format!("{} benchmarks", names.len())]
-            .into_iter()
-            .chain(names.iter().map(|name| printable(name)))
-            .collect()
-    }));
-    parts.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+    columns(&lines, usize::MAX)
 }

@@ -30,5 +30,5 @@ pub fn github_action_benchmark(report: &Report) -> Vec<u8> {
             extra: lines.join("\n").trim_end().into(),
         }
     };
-    pretty_json(&report.entries().iter().map(point).collect::<Vec<_>>())
+    pretty_json(&report.entries().iter().map(point).collect::<Vec<_>>()).into()
 }

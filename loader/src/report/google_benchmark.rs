@@ -60,7 +60,7 @@ pub fn google_benchmark(report: &Report) -> Vec<u8> {
         json_schema_version: 1,
     };
     let benchmarks = families.values().enumerate().flat_map(|(at, entries)| family(at, entries));
-    pretty_json(&File { context, benchmarks: benchmarks.collect() })
+    pretty_json(&File { context, benchmarks: benchmarks.collect() }).into()
 }
 
 /// The mean of each turn, or a stock row's only one.

@@ -35,9 +35,11 @@ const WIDEST_COLUMN: usize = 120;
 pub fn printable(text: &str) -> String {
     let steers =
         |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.into() })
-        .collect()
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
 }
 
 /// Text for a CSV cell that no spreadsheet takes for a formula.
@@ -75,8 +77,7 @@ fn grouped<K: Eq + Hash, V>(items: impl Iterator<Item = (K, V)>) -> IndexMap<K, 
     groups
 }
 
-fn pretty_json(value: &impl serde::Serialize) -> Vec<u8> {
-    let mut json = serde_json::to_vec_pretty(value).expect("every key is text");
-    json.push(b'\n');
-    json
+/// Indented, with a final newline. Any map in `value` must have text for keys.
+pub fn pretty_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("every key is text") + "\n"
 }
