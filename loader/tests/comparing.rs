@@ -4,10 +4,10 @@ mod support;
 
 use std::process::Command;
 
-use gpu_loader::compare::{CompareError, Comparison, Verdict, between_runs, within_run};
+use gpu_loader::compare::{Age, CompareError, Comparison, Verdict, between_runs, within_run};
 use gpu_loader::device::Unit;
 use gpu_loader::results::statistics::{Estimate, holm};
-use gpu_loader::results::{Results, Run};
+use gpu_loader::results::{Invalid, Results, Run};
 use support::synthetic::{Synthetic, noise};
 use support::{LOADER, assert_mentions, stderr, stdout};
 
@@ -16,6 +16,13 @@ const SLOW: u64 = 5_000_000;
 fn steady(rows: &[(&str, u64)]) -> Run {
     let names: Vec<_> = rows.iter().map(|row| row.0).collect();
     Synthetic::new(SLOW, |at| rows[at.benchmark as usize].1).measure(&names)
+}
+
+fn with_invalid(mut run: Run, names: &[&str]) -> Run {
+    for row in run.rows.extract_if(.., |row| names.contains(&&*row.name)) {
+        run.invalid.push(Invalid { suite: row.suite, name: row.name, reason: "too long".into() });
+    }
+    run
 }
 
 fn verdicts(comparison: &Comparison) -> Vec<Verdict> {
@@ -75,6 +82,34 @@ fn each_row_gets_its_verdict_and_the_rest_are_listed() {
     let product: f64 = 1.003 * 1.03 * 0.5 * 1.011 * 1.05;
     assert!((comparison.geometric_mean.unwrap() - product.powf(0.2)).abs() < 1e-12);
     assert_eq!(comparison.lines[5].ratio, None);
+}
+
+#[test]
+fn an_invalid_row_is_named_and_is_neither_added_nor_removed() {
+    let rows = [("Kept", 100), ("Mended", 100), ("Broken", 100), ("Never", 100)];
+    let old = with_invalid(steady(&rows), &["Mended", "Never"]);
+    let new = with_invalid(steady(&rows), &["Broken", "Never"]);
+    let comparison = compare(&old, &new).unwrap();
+    assert!(comparison.added.is_empty() && comparison.removed.is_empty());
+    let found = comparison.invalid.iter().map(|row| (&*row.name, row.side, row.other_side_has_row));
+    let expected = [
+        ("Suite.Mended", Age::Old, true),
+        ("Suite.Never", Age::Old, false),
+        ("Suite.Broken", Age::New, true),
+        ("Suite.Never", Age::New, false),
+    ];
+    assert_eq!(found.collect::<Vec<_>>(), expected);
+
+    // Another run on the same grid makes up for it, and one on another grid does not.
+    let mut again = steady(&rows);
+    let invalid_in_new = |again: &Run| {
+        let runs = [new.clone(), again.clone()];
+        let invalid = between_runs(std::slice::from_ref(&old), &runs, 1.0).unwrap().invalid;
+        invalid.iter().filter(|row| row.side == Age::New).count()
+    };
+    assert_eq!(invalid_in_new(&again), 0);
+    again.settings.blocks[0] = 2;
+    assert_eq!(invalid_in_new(&again), 2);
 }
 
 #[test]
@@ -172,6 +207,7 @@ fn the_status_tells_a_regression_from_an_error() {
         ("old", steady(&[("A", 100), ("B", 100)])),
         ("new", steady(&[("A", 100), ("B", 110)])),
         ("cut", cut_short),
+        ("long", with_invalid(steady(&[("A", 100), ("B", 100)]), &["B"])),
     ] {
         std::fs::write(folder.path().join(name), Results::json_of(&[run])).unwrap();
     }
@@ -180,6 +216,13 @@ fn the_status_tells_a_regression_from_an_error() {
         ("old new", 1, "1.100"),
         ("old new --filter A", 0, "1 same"),
         ("old cut", 2, "a run is incomplete: a fault"),
+        ("old long", 2, "Invalid in the new results: Suite.B: too long."),
+        ("old long --format markdown", 2, "Invalid in the new results: Suite.B: too long."),
+        ("old long --format json", 2, "\"reason\": \"too long\""),
+        ("old long --filter A", 0, "1 same"),
+        ("old long --filter B", 2, "no valid row in common, and Suite.B is invalid: too long"),
+        ("long old", 0, "Invalid in the old results: Suite.B: too long."),
+        ("long long", 0, "Invalid in the new results"),
         ("old missing", 2, "missing: No such file"),
         ("old /bin/sh", 2, "the other is not"),
         ("old", 2, "required"),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
-use gpu_loader::compare::{self, DEFAULT_MARGIN_PERCENT, Verdict};
+use gpu_loader::compare::{self, Age, DEFAULT_MARGIN_PERCENT, Verdict};
 use gpu_loader::report;
 use gpu_loader::results::Run;
 
@@ -52,7 +52,10 @@ pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failur
     let paths = [&arguments.old, &arguments.new];
     let [old, new] = match paths.map(|path| is_executable(path)) {
         [true, true] => measure_in_turn(session, &arguments)?,
-        [false, false] => [read(paths[0], &arguments)?, read(paths[1], &arguments)?],
+        [false, false] => {
+            let plan = arguments.sampling.plan();
+            [results_input::read(paths[0], &plan)?, results_input::read(paths[1], &plan)?]
+        }
         [first, _] => {
             let hint =
                 "this is an image and the other is not; save its results with bench --json first";
@@ -67,28 +70,22 @@ pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failur
         Format::Markdown => report::comparison_markdown(&comparison),
         Format::Json => report::pretty_json(&comparison),
     })?;
-    // Rows that a fault took away must not let a gate pass.
-    match new.iter().find_map(|run| run.error.as_ref()) {
-        Some(error) => Err(Failure::about(paths[1], format!("a run is incomplete: {error}"))),
+    // Rows that a fault took away, or that have grown too long to time, must not let a gate pass.
+    if let Some(error) = new.iter().find_map(|run| run.error.as_ref()) {
+        return Err(Failure::about(paths[1], format!("a run is incomplete: {error}")));
+    }
+    match comparison.invalid.iter().find(|row| row.side == Age::New && row.other_side_has_row) {
+        Some(row) => Err(Failure::about(paths[1], format!("{} can no longer be timed", row.name))),
         None => Ok(Ending::Status((comparison.count(Verdict::Slower) > 0).into())),
     }
-}
-
-fn read(path: &std::path::Path, arguments: &Arguments) -> Result<Vec<Run>, Failure> {
-    let mut runs = results_input::read(path)?;
-    let plan = arguments.sampling.plan();
-    runs.iter_mut().for_each(|run| run.rows.retain(|row| plan.selects(&row.suite, &row.name)));
-    Ok(runs)
 }
 
 fn measure_in_turn(session: &mut Session, arguments: &Arguments) -> Result<[Vec<Run>; 2], Failure> {
     let images = [&arguments.old, &arguments.new].into_iter().cycle().take(2 * ROUNDS);
     let options = MeasureOptions::only(arguments.sampling.clone());
+    let measured = measure::quietly(session, images, arguments.launch.clone(), options)?;
     let mut sides = [Vec::new(), Vec::new()];
-    for (at, runs) in measure::quietly(session, images, arguments.launch.clone(), options)?
-        .into_iter()
-        .enumerate()
-    {
+    for (at, runs) in measured.into_iter().enumerate() {
         sides[at % 2].extend(runs);
     }
     Ok(sides)

@@ -157,14 +157,13 @@ impl Arguments {
 
     fn report(&self) -> Result<Report, Failure> {
         let mut report = self.read(&self.results)?;
-        if report.runs().iter().all(|run| run.rows.is_empty()) {
-            match &self.filter {
-                Some(filter) => {
-                    Err(Failure::new(format!("--filter {filter} matches no benchmark")))?
-                }
-                None if report.runs().is_empty() => Err(Failure::new("the results are empty"))?,
-                None => {}
-            }
+        if let Some(filter) = &self.filter
+            && !report.runs().iter().any(has_benchmarks)
+        {
+            return Err(Failure::new(format!("--filter {filter} matches no benchmark")));
+        }
+        if report.runs().is_empty() {
+            return Err(Failure::new("the results are empty"));
         }
         if let Some(path) = &self.baseline {
             let old = self.read(std::slice::from_ref(path))?;
@@ -177,19 +176,22 @@ impl Arguments {
         let plan = Plan { filter: self.filter.clone(), stopping: None };
         let mut runs: Vec<Run> = Vec::new();
         for path in paths {
-            runs.extend(results_input::read(path)?);
+            runs.extend(results_input::read(path, &plan)?);
         }
         for run in &mut runs {
-            run.rows.retain(|row| plan.selects(&row.suite, &row.name));
             for pair in self.pair.iter().map(Pairing::to_string) {
                 if !run.settings.pairs.contains(&pair) {
                     run.settings.pairs.push(pair);
                 }
             }
         }
-        runs.retain(|run| !run.rows.is_empty() || run.error.is_some());
+        runs.retain(|run| has_benchmarks(run) || run.error.is_some());
         Ok(Report::new(runs))
     }
+}
+
+fn has_benchmarks(run: &Run) -> bool {
+    !run.rows.is_empty() || !run.invalid.is_empty()
 }
 
 impl From<HistogramError> for Failure {
@@ -206,6 +208,7 @@ fn note_what_is_missing(session: &mut Session, report: &Report, format: Format) 
     let early =
         |run: &Run| Some(format!("{} ended early: {}", run.image.path, run.error.as_ref()?));
     let mut notes: Vec<_> = runs.clone().filter_map(early).collect();
+    notes.extend(runs.clone().flat_map(report::doubts));
     let stock = runs.flat_map(|run| &run.rows).filter(|row| row.samples.is_none()).count();
     if stock > 0 && matches!(format, Format::Hgrm | Format::Hlog) {
         notes.push(format!("rows of stock images have no histogram, and {stock} were left out"));

@@ -1,10 +1,11 @@
 //! New results against old.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
 use super::contrast::{Contrast, Side};
+use super::invalid::{invalid_places, invalid_rows, place};
 use super::{Candidate, Comparison, Doubt};
 use crate::device::Unit;
 use crate::results::{Row, RowKey, Run, TURNS, TableLayout};
@@ -17,6 +18,8 @@ pub enum CompareError {
     Devices(String, String),
     #[error("the two have no benchmark in common on the same grid")]
     NothingInCommon,
+    #[error("the two have no valid row in common, and {name} is invalid: {reason}")]
+    NothingValid { name: String, reason: String },
 }
 
 struct Entry<'a> {
@@ -24,8 +27,10 @@ struct Entry<'a> {
     run: &'a Run,
 }
 
-fn by_key(runs: &[Run]) -> IndexMap<RowKey<'_>, Vec<Entry<'_>>> {
-    let mut groups = IndexMap::<_, Vec<Entry>>::new();
+type Groups<'a> = IndexMap<RowKey<'a>, Vec<Entry<'a>>>;
+
+fn by_key(runs: &[Run]) -> Groups<'_> {
+    let mut groups = Groups::new();
     for run in runs {
         for row in &run.rows {
             groups.entry(run.key(row)).or_default().push(Entry { row, run });
@@ -96,7 +101,8 @@ fn doubt<'a>(first: &Entry, all: impl Iterator<Item = &'a Entry<'a>> + Clone) ->
     Some(Doubt { up_to_percent, advice })
 }
 
-fn check_alike(old: &[Run], new: &[Run]) -> Result<(), CompareError> {
+/// The unit of runs that are all of one model of device.
+fn common_unit(old: &[Run], new: &[Run]) -> Result<Unit, CompareError> {
     let mut runs = old.iter().chain(new);
     let first = runs.next().ok_or(CompareError::NothingInCommon)?;
     let device = |run: &Run| format!("{} ({})", run.device.name, run.device.architecture);
@@ -104,7 +110,8 @@ fn check_alike(old: &[Run], new: &[Run]) -> Result<(), CompareError> {
         _ if run.unit != first.unit => Err(CompareError::Units(first.unit.name(), run.unit.name())),
         _ if device(run) != device(first) => Err(CompareError::Devices(device(first), device(run))),
         _ => Ok(()),
-    })
+    })?;
+    Ok(first.unit)
 }
 
 pub fn between_runs(
@@ -112,13 +119,10 @@ pub fn between_runs(
     new: &[Run],
     margin_percent: f64,
 ) -> Result<Comparison, CompareError> {
-    check_alike(old, new)?;
-    let (unit, old_rows, new_rows) =
-        (old.iter().chain(new).next().map(|run| run.unit), by_key(old), by_key(new));
-    let unit = unit.ok_or(CompareError::NothingInCommon)?;
-    let labels: HashMap<_, _> = RowKey::labels(old_rows.keys().chain(new_rows.keys()).copied());
+    let (unit, old_rows, new_rows) = (common_unit(old, new)?, by_key(old), by_key(new));
+    let labels = RowKey::labels(old_rows.keys().chain(new_rows.keys()).copied());
 
-    let mut warnings = HashSet::new();
+    let mut warnings = BTreeSet::new();
     let mut candidates = Vec::new();
     for (key, before, after) in
         new_rows.iter().filter_map(|(key, after)| Some((key, old_rows.get(key)?, after)))
@@ -140,22 +144,25 @@ pub fn between_runs(
             doubt: doubt(first, all()).filter(|_| unit == Unit::Cycles),
         });
     }
+    let invalid = invalid_rows(old, new);
     if candidates.is_empty() {
-        return Err(CompareError::NothingInCommon);
+        return Err(invalid.into_iter().next_back().map_or(CompareError::NothingInCommon, |row| {
+            CompareError::NothingValid { name: row.name, reason: row.reason }
+        }));
     }
 
-    let only_in = |rows: &IndexMap<_, _>, others: &IndexMap<_, _>| {
-        rows.keys()
-            .filter(|&key| !others.contains_key(key))
-            .map(|key| labels[key].clone())
-            .collect()
+    let only_in = |rows: &Groups, other_rows: &Groups, other_runs| {
+        let invalid = invalid_places(other_runs);
+        let is_invalid = |e: &Entry| invalid.contains(&place(e.run, &e.row.suite, &e.row.name));
+        let alone = rows.iter().filter(|&(key, _)| !other_rows.contains_key(key));
+        let alone = alone.filter(|(_, entries)| !entries.iter().any(is_invalid));
+        alone.map(|(key, _)| labels[key].clone()).collect()
     };
-    let mut warnings: Vec<_> = warnings.into_iter().map(String::from).collect();
-    warnings.sort();
     Ok(Comparison {
-        added: only_in(&new_rows, &old_rows),
-        removed: only_in(&old_rows, &new_rows),
-        warnings,
+        added: only_in(&new_rows, &old_rows, old),
+        removed: only_in(&old_rows, &new_rows, new),
+        invalid,
+        warnings: warnings.into_iter().map(String::from).collect(),
         ..Comparison::judge(candidates, unit, margin_percent)
     })
 }

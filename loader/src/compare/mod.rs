@@ -2,6 +2,7 @@
 
 mod between_runs;
 mod contrast;
+mod invalid;
 mod pairs;
 
 use std::fmt;
@@ -9,6 +10,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub use between_runs::{CompareError, between_runs};
+pub use invalid::{Age, InvalidRow};
 pub use pairs::{Pairing, pairs, within_run};
 
 use self::contrast::Contrast;
@@ -64,6 +66,8 @@ pub struct Comparison {
     pub geometric_mean: Option<f64>,
     pub added: Vec<String>,
     pub removed: Vec<String>,
+    /// These have no line, and count as neither added nor removed.
+    pub invalid: Vec<InvalidRow>,
     pub warnings: Vec<String>,
 }
 
@@ -118,6 +122,7 @@ impl Comparison {
             geometric_mean,
             added: Vec::new(),
             removed: Vec::new(),
+            invalid: Vec::new(),
             warnings: Vec::new(),
         }
     }

@@ -3,8 +3,8 @@
 use anstyle::{AnsiColor, Style};
 
 use super::table::TITLES;
-use super::{columns, printable};
-use crate::compare::{Comparison, Line, Verdict};
+use super::{columns, grouped, printable};
+use crate::compare::{Age, Comparison, Line, Verdict};
 
 /// The titles and cells of a comparison's table, whatever its markup. Names are as they came.
 pub fn comparison_cells(comparison: &Comparison) -> Vec<Vec<String>> {
@@ -45,6 +45,11 @@ pub fn comparison_summary(comparison: &Comparison) -> Vec<String> {
     );
     for (title, names) in [("Added", &comparison.added), ("Removed", &comparison.removed)] {
         lines.extend((!names.is_empty()).then(|| format!("{title}: {}.", names.join(", "))));
+    }
+    let invalid = comparison.invalid.iter().map(|row| ((row.side, &row.reason), &*row.name));
+    for ((side, reason), names) in grouped(invalid) {
+        let side = if side == Age::Old { "old" } else { "new" };
+        lines.push(format!("Invalid in the {side} results: {}: {reason}.", names.join(", ")));
     }
     lines.extend(comparison.warnings.iter().map(|warning| format!("Warning: {warning}.")));
     lines

@@ -19,6 +19,7 @@ use indexmap::IndexMap;
 
 pub use self::csv::csv;
 pub use comparison::comparison_table;
+pub use figures::doubts;
 pub use github_action::github_action_benchmark;
 pub use google_benchmark::google_benchmark;
 pub use hdr::{HistogramError, interval_log, percentile_tables};

@@ -5,13 +5,16 @@ use std::path::Path;
 use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use gpu_loader::results::{Histogram, Results, Stopped};
+use gpu_loader::results::{Histogram, Invalid, Results, Run, Stopped};
 use hdrhistogram::serialization::Deserializer;
 use hdrhistogram::serialization::interval_log::{IntervalLogIterator, LogEntry};
 use serde_json::{Value, json};
 
 use crate::fixture::{Folder, emulated, named_run, read_csv, run, stock};
 use crate::support::{assert_mentions, stderr, stdout};
+
+const FORMATS: &str =
+    "table markdown html csv json hgrm hlog google-benchmark github-action-benchmark";
 
 #[test]
 fn json_holds_every_run_of_every_file_and_folder() {
@@ -175,9 +178,25 @@ fn a_run_that_ended_early_is_pointed_out_in_every_format() {
     let mut run = run(40);
     run.error = Some("a fault".into());
     let folder = Folder::new(&[run]);
-    let formats = "table markdown html csv json hgrm hlog google-benchmark github-action-benchmark";
-    for format in formats.split(' ') {
+    for format in FORMATS.split(' ') {
         let output = folder.run(&format!("report a.json --filter Abs --format {format}"));
         assert_mentions(&(stdout(&output) + &stderr(&output)), &["ended early: a fault"]);
     }
+}
+
+#[test]
+fn an_invalid_row_is_pointed_out_in_every_format_and_survives_a_merge() {
+    let invalid = Invalid { suite: "Suite".into(), name: "Tan".into(), reason: "too long".into() };
+    let runs = [run(40), Run { rows: Vec::new(), invalid: vec![invalid], ..run(40) }];
+    let folder = Folder::new(&runs);
+    for format in FORMATS.split(' ') {
+        let names_it = |filter: &str| {
+            let output = folder.run(&format!("report a.json --filter {filter} --format {format}"));
+            assert!(output.status.success(), "{}", stderr(&output));
+            (stdout(&output) + &stderr(&output)).contains("Suite.Tan is invalid: too long")
+        };
+        assert_eq!([names_it("Abs|Tan"), names_it("Abs")], [true, false], "{format}");
+    }
+    let merged = folder.report("a.json --format json");
+    assert_eq!(Results::from_json(merged.as_bytes()).unwrap().runs, runs);
 }

@@ -1,7 +1,7 @@
 //! Text from an image or a file is shown, and never obeyed.
 
 use gpu_loader::report::printable;
-use gpu_loader::results::Run;
+use gpu_loader::results::{Invalid, Run};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use crate::fixture::{Folder, named_run, on_threads, read_csv};
@@ -37,6 +37,8 @@ fn folder(name: &str) -> Folder {
         let suites = run.rows.iter_mut().map(|row| &mut row.suite);
         of_device.into_iter().chain(others).chain(suites).for_each(|text| *text = name.into());
         run.rows[0].samples.as_mut().unwrap().clock_moved = true;
+        let [suite, name, reason] = [name; 3].map(String::from);
+        run.invalid.push(Invalid { suite, name: name + "Long", reason });
         on_threads(threads, run)
     };
     Folder::new(&[hostile(32, "new"), hostile(1, "new")]).with("old.json", &[hostile(32, "old")])
