@@ -2,12 +2,14 @@
 
 use askama::Template;
 
-const WIDTH: f64 = 440.0;
-const HEIGHT: f64 = 200.0;
-const LEFT: f64 = 48.0;
-const RIGHT: f64 = WIDTH - 16.0;
-const TOP: f64 = 10.0;
-const BOTTOM: f64 = HEIGHT - 38.0;
+use super::path::{self, Coordinate, Place};
+
+const WIDTH: u32 = 440;
+const HEIGHT: u32 = 200;
+const LEFT: u32 = 48;
+const RIGHT: u32 = WIDTH - 16;
+const TOP: u32 = 10;
+const BOTTOM: u32 = HEIGHT - 38;
 /// An axis has about this many steps.
 const STEPS: f64 = 6.0;
 
@@ -41,10 +43,11 @@ impl Axis {
         Self::spanning(title, 0.0, (most / step).ceil() * step)
     }
 
-    fn place(&self, value: f64, from: f64, to: f64) -> f64 {
+    fn place(&self, value: f64, from: u32, to: u32) -> Coordinate {
+        let (from, to) = (f64::from(from), f64::from(to));
         let share = (value - self.low) / (self.high - self.low);
         let share = if share.is_finite() { share.clamp(0.0, 1.0) } else { 0.5 };
-        ((from + share * (to - from)) * 10.0).round() / 10.0
+        Coordinate::nearest(from + share * (to - from))
     }
 }
 
@@ -86,42 +89,32 @@ impl Chart {
     }
 
     pub fn line(&mut self, series: usize, points: &[Point]) {
-        self.mark("line", series, joined(self.placed(points)));
+        self.mark("line", series, path::joined(&self.placed(points)));
     }
 
     /// A filled shape, whose last point is joined to its first.
     pub fn area(&mut self, series: usize, points: &[Point]) {
-        self.mark("area", series, joined(self.placed(points)));
+        self.mark("area", series, path::joined(&self.placed(points)));
     }
 
     pub fn dots(&mut self, series: usize, points: &[Point]) {
-        let path = self.placed(points).iter().map(|(x, y)| format!("M{x} {y}h0")).collect();
-        self.mark(if points.len() > 32 { "specks" } else { "dots" }, series, path);
+        let shape = if points.len() > 32 { "specks" } else { "dots" };
+        self.mark(shape, series, path::dots(&self.placed(points)));
     }
 
     fn mark(&mut self, shape: &'static str, series: usize, path: String) {
         self.marks.push(Mark { shape, series, path });
     }
 
-    fn placed(&self, points: &[Point]) -> Vec<Point> {
+    fn placed(&self, points: &[Point]) -> Vec<Place> {
         points.iter().map(|&(x, y)| (self.x_at(x), self.y_at(y))).collect()
     }
 
-    fn x_at(&self, value: f64) -> f64 {
+    fn x_at(&self, value: f64) -> Coordinate {
         self.x.place(value, LEFT, RIGHT)
     }
 
-    fn y_at(&self, value: f64) -> f64 {
+    fn y_at(&self, value: f64) -> Coordinate {
         self.y.place(value, BOTTOM, TOP)
     }
-}
-
-/// A path through placed points, without those inside a level stretch.
-pub fn joined(points: Vec<Point>) -> String {
-    let ends = points.chunk_by(|a, b| a.1 == b.1).enumerate().map(|(at, level)| {
-        let ((x, y), (last_x, _)) = (level[0], level[level.len() - 1]);
-        let start = format!("{}{x} {y}", if at == 0 { 'M' } else { 'L' });
-        if last_x == x { start } else { format!("{start}H{last_x}") }
-    });
-    ends.collect()
 }

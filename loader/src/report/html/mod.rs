@@ -2,6 +2,7 @@
 
 mod card;
 mod chart;
+mod path;
 mod plots;
 mod ratios;
 mod sweep;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::chart::{Axis, Chart, Point, joined};
+use super::chart::{Axis, Chart, Point};
+use super::path::{Coordinate, joined};
 use crate::results::{Row, Run, Samples, Tally};
 
 const BINS: u64 = 64;
@@ -77,9 +78,10 @@ impl Distributions {
             let tallest = outline.iter().map(|point| point.1).fold(f64::MIN_POSITIVE, f64::max);
             let place = |&(x, y): &Point| {
                 let across = (x - self.low) / (self.high - self.low).max(1.0);
-                ((across * width).round(), height - (y / tallest * (height - 1.0)).ceil())
+                let up = (y / tallest * (height - 1.0)).ceil();
+                (Coordinate::nearest((across * width).round()), Coordinate::nearest(height - up))
             };
-            joined(outline.iter().map(place).collect())
+            joined(&outline.iter().map(place).collect::<Vec<_>>())
         };
         self.outlines.iter().map(|(at, outline)| (*at, path(outline))).collect()
     }
