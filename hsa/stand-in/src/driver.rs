@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::ptr::with_exposed_provenance_mut;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{LazyLock, Mutex};
 use std::time::Instant;
 
@@ -24,8 +24,10 @@ pub struct Driver {
     pub gpu: Gpu,
     pub memory: Memory,
     pub events: Events,
-    /// After a memory fault, none of the process's queues runs again.
+    /// After a memory fault or a reset, none of the process's queues runs again.
     pub evicted: AtomicBool,
+    /// How many have been started.
+    pub packets: AtomicU64,
     queues: Mutex<HashMap<u32, Queue>>,
     xnack: AtomicBool,
     started: Instant,
@@ -58,6 +60,7 @@ impl Driver {
                 gpu,
                 events: Events::default(),
                 evicted: AtomicBool::default(),
+                packets: AtomicU64::default(),
                 queues: Mutex::default(),
                 xnack: AtomicBool::default(),
                 started: Instant::now(),
@@ -94,6 +97,7 @@ impl Driver {
 
             // SAFETY: the caller's promise.
             ALLOCATE_MEMORY => unsafe { self.memory.allocate(view(argument)) }?,
+            AVAILABLE_MEMORY => *view(argument) = self.memory.available(),
             FREE_MEMORY => self.memory.free(*view(argument))?,
             // SAFETY: the caller's promise.
             MAP_MEMORY => unsafe { self.memory.map(view(argument)) }?,

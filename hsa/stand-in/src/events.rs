@@ -8,6 +8,7 @@ use crate::Errno;
 use crate::ioctl::{CreateEvent, EventData, MemoryException};
 
 const TYPE_SIGNAL: u32 = 0;
+const TYPE_HARDWARE: u32 = 3;
 const TYPE_MEMORY: u32 = 8;
 
 struct Event {
@@ -46,9 +47,21 @@ impl Events {
         self.changed.notify_all();
     }
 
-    pub fn raise(&self, exception: MemoryException) {
+    pub fn raise_memory_fault(&self, exception: MemoryException) {
+        self.raise(TYPE_MEMORY, exception);
+    }
+
+    pub fn raise_reset(&self, gpu_id: u32) {
+        // The runtime reports only a reset that loses memory.
+        let (whole_gpu, hang, memory_lost) = (0, 0, 1);
+        // The driver puts these in a union with a memory fault's fields.
+        let fields = [whole_gpu, hang, memory_lost, gpu_id, 0, 0, 0, 0];
+        self.raise(TYPE_HARDWARE, bytemuck::cast(fields));
+    }
+
+    fn raise(&self, event_type: u32, exception: MemoryException) {
         let mut events = self.by_id.lock().unwrap();
-        for event in events.values_mut().filter(|event| event.event_type == TYPE_MEMORY) {
+        for event in events.values_mut().filter(|event| event.event_type == event_type) {
             (event.is_set, event.exception) = (true, Some(exception));
         }
         self.changed.notify_all();

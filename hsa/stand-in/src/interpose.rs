@@ -46,8 +46,11 @@ fn returned(result: Result<c_int, Errno>) -> c_int {
     })
 }
 
+/// # Safety
+///
+/// `path` must be null, or a C string that lasts for `'a`.
 unsafe fn text<'a>(path: *const c_char) -> &'a str {
-    // SAFETY: the caller passes a C string or null.
+    // SAFETY: the caller's promise.
     if path.is_null() { "" } else { unsafe { CStr::from_ptr(path) }.to_str().unwrap_or("") }
 }
 

@@ -14,6 +14,7 @@ use crate::machine::MACHINE;
 pub enum Stop {
     /// The runtime asked it to.
     Asked,
+    Reset,
     Memory(BadAccess),
     Trap,
     IllegalInstruction,

@@ -18,6 +18,8 @@ pub struct Machine {
     pub device_bytes: u64,
     /// What the GPU claims for its steady clock, whose real rate is the emulator's.
     pub claimed_clock_hz: u64,
+    /// How many packets complete, over all queues, before the GPU hangs and is reset.
+    pub packets_before_reset: Option<u64>,
     log: Option<File>,
 }
 
@@ -30,6 +32,7 @@ pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
         minor_version: setting("STAND_IN_VERSION").unwrap_or(13),
         device_bytes: setting::<u64>("STAND_IN_MEMORY_MIB").unwrap_or(64 << 10) << 20,
         claimed_clock_hz: setting("STAND_IN_CLOCK_HZ").unwrap_or(gpu_emulator::STEADY_CLOCK_HZ),
+        packets_before_reset: setting("STAND_IN_RESET_AFTER"),
         log: setting::<String>("STAND_IN_LOG").map(|path| File::create(path).expect("the log")),
     }
 });

@@ -21,8 +21,8 @@ const COHERENT: u32 = 1 << 26;
 const EXECUTABLE: u32 = 1 << 30;
 const WRITABLE: u32 = 1 << 31;
 
-/// The file starts with the doorbells of each GPU.
-const DOORBELLS_BYTES: u64 = 8192;
+/// Where a doorbell's offset in the file has its GPU. ROCr 5 needs it above the low 32 bits.
+const DOORBELL_GPU_SHIFT: u32 = 46;
 const FIRST_BLOCK: u64 = 1 << 30;
 
 #[derive(Clone, Copy)]
@@ -131,6 +131,11 @@ impl Memory {
         Ok(())
     }
 
+    /// The bytes of device memory that are free.
+    pub fn available(&self) -> u64 {
+        MACHINE.device_bytes - self.blocks.lock().unwrap().device_bytes
+    }
+
     pub fn is_on_device(&self, address: u64) -> bool {
         let blocks = self.blocks.lock().unwrap();
         blocks
@@ -146,7 +151,7 @@ impl Memory {
 
     /// Gives a queue a doorbell that has not been rung, and returns its offset in the file.
     pub fn new_doorbell(&self, gpu_id: u32, queue_id: u32) -> u64 {
-        let offset = u64::from(gpu_id) * DOORBELLS_BYTES + u64::from(queue_id) * 8;
+        let offset = (u64::from(gpu_id) << DOORBELL_GPU_SHIFT) + u64::from(queue_id) * 8;
         self.file.write_all_at(&(-1i64).to_ne_bytes(), offset).expect("memory");
         offset
     }

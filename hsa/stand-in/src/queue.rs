@@ -91,6 +91,9 @@ impl Processor {
             return Err(Stop::BadPacket);
         }
         let packet: DispatchPacket = self.load(slot)?;
+        if MACHINE.packets_before_reset == Some(self.driver.packets.fetch_add(1, Relaxed)) {
+            return Err(Stop::Reset);
+        }
 
         let gpu = &self.driver.gpu;
         let mut times = [gpu.steady_clock(); 2];
@@ -136,6 +139,11 @@ impl Processor {
         // An exception code, and the older bit of the inactive signal.
         let (exception, older) = match stop {
             Stop::Asked => return Ok(()),
+            Stop::Reset => {
+                self.driver.evicted.store(true, Relaxed);
+                self.driver.events.raise_reset(self.queue.gpu_id);
+                return Ok(());
+            }
             Stop::Trap => (2, 1 << 31),
             Stop::IllegalInstruction => (4, 1 << 30),
             Stop::Memory(_) => (5, 0),
@@ -153,7 +161,7 @@ impl Processor {
         }
         if let Stop::Memory(access) = stop {
             self.driver.evicted.store(true, Relaxed);
-            self.driver.events.raise(page_fault(access, self.queue.gpu_id));
+            self.driver.events.raise_memory_fault(page_fault(access, self.queue.gpu_id));
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use gpu_emulator::{COMPUTE_UNITS, LDS_BYTES};
 use crate::machine::{MACHINE, Machine};
 
 pub const ROOT: &str = "/sys/devices/virtual/kfd/kfd/topology/";
-pub const FIRST_RENDER_MINOR: usize = 128;
+const FIRST_RENDER_MINOR: usize = 128;
 
 /// The contents of a file below [`ROOT`].
 pub fn file(path: &str) -> Option<String> {
@@ -58,6 +58,8 @@ fn gpu(index: usize) -> String {
     let major: u64 = format!("{:x}", digits >> 8).parse().expect("gfxNNN");
     let (simds, lanes, waves) = if major < 10 { (4, 64, 8) } else { (2, 32, 16) };
     lines(&[
+        // Before Linux 6.6, this integrated GPU can share a node with its CPU.
+        ("cpu_cores_count", (MACHINE.gpus[index] == "gfx902").into()),
         ("simd_count", simds * u64::from(COMPUTE_UNITS)),
         ("mem_banks_count", 1),
         ("io_links_count", 1),
@@ -72,9 +74,12 @@ fn gpu(index: usize) -> String {
         ("gfx_target_version", major * 10000 + (digits >> 4 & 15) * 100 + (digits & 15)),
         ("vendor_id", 0x1002),
         ("device_id", 0xffff),
-        ("location_id", (index as u64 + 1) << 8),
+        // As in some virtual machines, only their PCI domains differ.
+        ("domain", index as u64),
+        ("location_id", 1 << 8),
         ("drm_render_minor", (FIRST_RENDER_MINOR + index) as u64),
-        ("unique_id", Machine::gpu_id(index).into()),
+        // Not every model has a serial number.
+        ("unique_id", if index == 0 { 0x5e71a1 } else { 0 }),
         ("num_cp_queues", 24),
         ("num_xcc", 1),
         ("local_mem_size", MACHINE.device_bytes),
