@@ -6,7 +6,11 @@ use bytemuck::Zeroable;
 use hsa_sys::*;
 
 use crate::runtime::{call, list, query};
-use crate::{ComputeUnit, Error, Runtime, target};
+use crate::{Error, Multiprocessor, Runtime, target};
+
+/// The most stack that a wave can have before gfx12, for all of its lanes together.
+pub const MAX_WAVE_STACK_BYTES: u32 = 8191 << 10;
+const GFX12_MAX_WAVE_STACK_BYTES: u32 = 65534 << 10;
 
 pub struct Agent {
     pub(crate) runtime: &'static Runtime,
@@ -74,26 +78,48 @@ impl Agent {
         Ok(uuid.strip_prefix("GPU-").and_then(|digits| u64::from_str_radix(digits, 16).ok()))
     }
 
-    /// Its bus, device and function numbers.
-    pub fn pci_location(&self) -> Result<u32, Error> {
-        self.get(HSA_AMD_AGENT_INFO_BDFID)
+    /// Its domain, bus, device and function numbers.
+    pub fn pci_location(&self) -> Result<u64, Error> {
+        let domain = u64::from(self.get(HSA_AMD_AGENT_INFO_DOMAIN)?);
+        Ok(domain << 32 | u64::from(self.get(HSA_AMD_AGENT_INFO_BDFID)?))
     }
 
-    pub fn compute_units(&self) -> Result<u32, Error> {
-        self.get(HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT)
+    pub(crate) fn generation(&self) -> u32 {
+        target::generation(target::processor(self.target()))
     }
 
-    pub fn compute_unit(&self) -> Result<ComputeUnit<'_>, Error> {
+    /// The runtime counts compute units, but from gfx10 a work-group spreads over a pair.
+    fn units_per_multiprocessor(&self) -> u32 {
+        if self.generation() >= 10 { 2 } else { 1 }
+    }
+
+    pub fn multiprocessors(&self) -> Result<u32, Error> {
+        let units = self.get(HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT)?;
+        Ok(units.div_ceil(self.units_per_multiprocessor()))
+    }
+
+    pub fn multiprocessor(&self) -> Result<Multiprocessor<'_>, Error> {
         let lds = pools(self.runtime, &[self.handle], HSA_AMD_SEGMENT_GROUP)?;
         let lds = *lds.first().ok_or(Error::Lacks("size for a GPU's LDS"))?;
         let lds_bytes =
             query!(self.runtime, hsa_amd_memory_pool_get_info(lds), HSA_AMD_MEMORY_POOL_INFO_SIZE)?;
-        Ok(ComputeUnit {
+        let units = self.units_per_multiprocessor();
+        Ok(Multiprocessor {
             processor: target::processor(self.target()),
-            simds: self.get(HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU)?,
-            waves: self.get(HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU)?,
-            lds_bytes: lds_bytes as u32,
+            simds: units * self.get(HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU)?,
+            waves: units * self.get(HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU)?,
+            lds_bytes: units * lds_bytes as u32,
         })
+    }
+
+    /// Refuses a stack, in bytes for each lane, that the hardware's register cannot describe. The
+    /// runtime's own check takes the GPU's wave size for the kernel's, and wraps near 4 GiB.
+    pub fn check_stack(&self, bytes: u32, lanes: u32) -> Result<(), Error> {
+        let most = match self.generation() {
+            ..12 => MAX_WAVE_STACK_BYTES,
+            _ => GFX12_MAX_WAVE_STACK_BYTES,
+        };
+        if bytes.saturating_mul(lanes) > most { Err(Error::NoStack(bytes)) } else { Ok(()) }
     }
 
     /// The rate of the clock behind `__builtin_readsteadycounter`, if the runtime knows it.

@@ -14,12 +14,16 @@ pub enum Error {
     Forbidden(String),
     #[error("AMD's runtime, ROCr, is too old for this machine's {0}")]
     UnknownGpu(String),
+    #[error("AMD's runtime, ROCr, is too old for this image's code object v{0}")]
+    UnknownCodeObject(u8),
     #[error("AMD's runtime, ROCr, would not start: {0}")]
     Start(Box<Error>),
     #[error("{description} ({call} returned {status:#x})")]
     Call { call: &'static str, status: hsa_status_t, description: String },
     #[error("the runtime offers no {0}")]
     Lacks(&'static str),
+    #[error("{0} is not supported")]
+    Unsupported(&'static str),
     #[error("ROCr finds no symbol named {0} in the image; it finds none in one that is stripped")]
     NoSymbol(String),
     #[error("the {bytes} bytes at {address:#x} are not the GPU's memory")]

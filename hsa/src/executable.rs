@@ -7,6 +7,8 @@ use hsa_sys::*;
 use crate::runtime::{call, fetch, query};
 use crate::{Agent, Error, Runtime};
 
+const EI_ABIVERSION: usize = 8;
+
 /// The runtime keeps pointers into the bytes, and hands them to debuggers.
 struct Reader {
     runtime: &'static Runtime,
@@ -25,7 +27,8 @@ impl Drop for Reader {
 pub struct Executable {
     agent: Arc<Agent>,
     handle: hsa_executable_t,
-    reader: Reader,
+    /// Must outlive the handle, so it is leaked when that is.
+    reader: Option<Reader>,
 }
 
 impl Executable {
@@ -34,24 +37,33 @@ impl Executable {
     /// The tables, sections and segments of the ELF file must lie inside `bytes`. The runtime
     /// does not check.
     pub unsafe fn load(agent: &Arc<Agent>, bytes: Vec<u8>) -> Result<Self, Error> {
-        let (runtime, profile) = (agent.runtime, agent.get(HSA_AGENT_INFO_PROFILE)?);
-        runtime.check_alive()?;
-        let (start, rounding) = (bytes.as_ptr().cast(), HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT);
+        check_supported(agent)?;
+        let (runtime, gpu, agent) = (agent.runtime, agent.handle, agent.clone());
+        // The ELF header numbers versions from 2.
+        let version = bytes.get(EI_ABIVERSION).map_or(0, |abi| abi.saturating_add(2));
+        let (profile, rounding) = (HSA_PROFILE_BASE, HSA_DEFAULT_FLOAT_ROUNDING_MODE_NEAR);
         // SAFETY: the reader owns the bytes, and the executable the reader. Options may be null.
-        unsafe {
-            let handle =
-                fetch!(runtime, hsa_code_object_reader_create_from_memory(start, bytes.len()))?;
-            let reader = Reader { runtime, handle, _bytes: bytes };
+        let loaded = runtime.blocking(move || unsafe {
+            let (start, size) = (bytes.as_ptr().cast(), bytes.len());
+            let source = fetch!(runtime, hsa_code_object_reader_create_from_memory(start, size))?;
+            let reader = Some(Reader { runtime, handle: source, _bytes: bytes });
             let handle = fetch!(runtime, hsa_executable_create_alt(profile, rounding, null()))?;
-            let executable = Self { agent: agent.clone(), handle, reader };
-            let (gpu, reader) = (agent.handle, executable.reader.handle);
+            let executable = Self { agent, handle, reader };
             call!(
                 runtime,
-                hsa_executable_load_agent_code_object(handle, gpu, reader, null(), null_mut())
+                hsa_executable_load_agent_code_object(handle, gpu, source, null(), null_mut())
             )?;
             call!(runtime, hsa_executable_freeze(handle, null()))?;
             Ok(executable)
-        }
+        });
+        loaded.map_err(|error| match error {
+            Error::Call { status: HSA_STATUS_ERROR_INVALID_CODE_OBJECT, .. }
+                if version > newest_code_object(runtime) =>
+            {
+                Error::UnknownCodeObject(version)
+            }
+            other => other,
+        })
     }
 
     /// A variable's address on the device.
@@ -84,6 +96,26 @@ impl Drop for Executable {
         if runtime.check_alive().is_ok() {
             // SAFETY: the handle is destroyed once.
             unsafe { (runtime.api.hsa_executable_destroy)(self.handle) };
+        } else {
+            std::mem::forget(self.reader.take());
         }
     }
+}
+
+fn check_supported(agent: &Agent) -> Result<(), Error> {
+    // Their kernels need hidden arguments that say where stacks and LDS are.
+    if agent.generation() < 9 {
+        return Err(Error::Unsupported("a GPU older than gfx9"));
+    }
+    // Its images go where the runtime keeps no record, so no copy to them could be checked.
+    if agent.get(HSA_AGENT_INFO_PROFILE)? != HSA_PROFILE_BASE {
+        return Err(Error::Unsupported("an integrated GPU in HSA's full profile"));
+    }
+    Ok(())
+}
+
+/// The last version that the runtime is known to load. It calls any that it does not know invalid.
+fn newest_code_object(runtime: &Runtime) -> u8 {
+    const ROCM_6_3: (u16, u16) = (1, 6);
+    if runtime.version().is_ok_and(|version| version >= ROCM_6_3) { 6 } else { 5 }
 }

@@ -19,14 +19,14 @@ mod runtime;
 mod signal;
 mod target;
 
-pub use agent::Agent;
+pub use agent::{Agent, MAX_WAVE_STACK_BYTES};
 pub use arguments::{HiddenArgument, MisplacedArgument, fill_hidden_arguments};
 pub use descriptor::KernelDescriptor;
 pub use error::Error;
 pub use executable::Executable;
 pub use fault::Fault;
 pub use memory::{DeviceMemory, HostMemory, LockedMemory};
-pub use occupancy::{ComputeUnit, GroupNeeds};
+pub use occupancy::{GroupNeeds, Multiprocessor};
 pub use packet::{DispatchPacket, Grid, GridTooLarge};
 pub use queue::{Completed, Queue};
 pub use runtime::Runtime;

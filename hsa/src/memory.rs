@@ -141,18 +141,30 @@ impl Agent {
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
         let mut staged = self.stage(address, bytes.len())?;
         staged.bytes()[..bytes.len()].copy_from_slice(bytes);
-        let (to, from) = (pointer(address), pointer(staged.address()));
-        // SAFETY: both ranges lie in blocks of the runtime's.
-        unsafe { call!(self.runtime, hsa_memory_copy(to, from, bytes.len())) }
+        self.copy(address, staged.address(), bytes.len(), staged).map(drop)
     }
 
     pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
-        let mut staged = self.stage(address, bytes.len())?;
-        let (to, from) = (pointer(staged.address()), pointer(address));
-        // SAFETY: both ranges lie in blocks of the runtime's.
-        unsafe { call!(self.runtime, hsa_memory_copy(to, from, bytes.len())) }?;
+        let staged = self.stage(address, bytes.len())?;
+        let mut staged = self.copy(staged.address(), address, bytes.len(), staged)?;
         bytes.copy_from_slice(&staged.bytes()[..bytes.len()]);
         Ok(())
+    }
+
+    /// `staged` is one of the ends, and comes back only once the GPU is done with it.
+    fn copy(
+        &self,
+        to: u64,
+        from: u64,
+        bytes: usize,
+        staged: HostMemory,
+    ) -> Result<HostMemory, Error> {
+        let runtime = self.runtime;
+        runtime.blocking(move || {
+            // SAFETY: `stage` has found that both ranges lie in blocks of the runtime's.
+            unsafe { call!(runtime, hsa_memory_copy(pointer(to), pointer(from), bytes)) }?;
+            Ok(staged)
+        })
     }
 
     /// Checks the device's end of a copy, since the runtime takes any address that it does not

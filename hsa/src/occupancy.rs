@@ -1,8 +1,11 @@
-//! How many work-groups a compute unit holds at once. The runtime does not say, and knows nothing
+//! How many work-groups a multiprocessor holds at once. The runtime does not say, and knows nothing
 //! of the register files, so their sizes here are those that LLVM's AMDGPU back end plans for.
 
+use crate::target::generation;
+
+/// What a work-group runs on: a compute unit, or from gfx10 a work-group processor.
 #[derive(Clone, Copy, Debug)]
-pub struct ComputeUnit<'a> {
+pub struct Multiprocessor<'a> {
     pub processor: &'a str,
     pub simds: u32,
     /// The most that it holds, over all of its SIMDs.
@@ -20,7 +23,7 @@ pub struct GroupNeeds {
     pub lds_bytes: u32,
 }
 
-impl ComputeUnit<'_> {
+impl Multiprocessor<'_> {
     pub fn resident_groups(&self, needs: GroupNeeds) -> u32 {
         let waves = self.waves.min(self.simds * self.waves_per_simd(needs));
         let by_waves = waves / needs.threads.div_ceil(needs.lanes).max(1);
@@ -30,8 +33,7 @@ impl ComputeUnit<'_> {
 
     /// As far as registers limit them.
     fn waves_per_simd(&self, needs: GroupNeeds) -> u32 {
-        // From gfx10 a name has four digits, and a wave of 64 takes the registers of two of 32.
-        let is_rdna = self.processor.len() > "gfx942".len();
+        let is_rdna = generation(self.processor) >= 10;
         let (registers, granule) = match self.processor {
             "gfx90a" | "gfx940" | "gfx941" | "gfx942" | "gfx950" => (512, 8),
             _ if !is_rdna => (256, 4),
@@ -39,6 +41,7 @@ impl ComputeUnit<'_> {
             older if older.starts_with("gfx101") => (1024, 8),
             _ => (1024, 16),
         };
+        // On RDNA, a wave of 64 takes the registers of two of 32.
         let halves = if is_rdna { needs.lanes / 32 } else { 1 };
         let taken = needs.vector_registers.max(1).saturating_mul(halves);
         let by_scalars = match needs.scalar_registers {

@@ -8,13 +8,9 @@ use std::time::Duration;
 
 use hsa_sys::*;
 
-use crate::runtime::{call, fetch};
+use crate::runtime::{LOOK_PERIOD, call, fetch};
 use crate::signal::Signal;
 use crate::{Agent, DispatchPacket, Error, Fault, HostMemory};
-
-/// Nothing completes the signal of a kernel that faults or is cancelled, so the waiter wakes
-/// this often to look. A kernel that ends wakes it at once.
-const LOOKS_PER_SECOND: u64 = 200;
 
 pub struct Queue {
     agent: Arc<Agent>,
@@ -82,7 +78,9 @@ impl Queue {
         };
         self.completion.raise();
         self.submit(&packet)?;
-        while !self.completion.wait(self.timestamp_hz / LOOKS_PER_SECOND) {
+        // Nothing completes the signal of a kernel that faults or is cancelled.
+        let look_ticks = (LOOK_PERIOD.as_secs_f64() * self.timestamp_hz as f64) as u64;
+        while !self.completion.wait(look_ticks) {
             self.check_running(&packet)?;
             if cancel.load(Relaxed) {
                 return Ok(None);
@@ -141,11 +139,14 @@ impl Queue {
 impl Drop for Queue {
     fn drop(&mut self) {
         let runtime = self.agent.runtime;
-        if self.busy {
+        // After a fatal fault the driver has stopped the queue. It may refuse to hear more of it,
+        // and a runtime built with assertions then aborts.
+        let alive = runtime.check_alive().is_ok();
+        if self.busy && alive {
             // SAFETY: the queue is live. This takes its kernel off the GPU.
             unsafe { (runtime.api.hsa_queue_inactivate)(self.raw) };
         }
-        if self.failure.get().is_some() || runtime.check_alive().is_err() {
+        if self.failure.get().is_some() || !alive {
             // Destroying a queue waits for its error handler, which after a memory fault is gone.
             std::mem::forget(self.failure.clone());
         } else {

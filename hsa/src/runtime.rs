@@ -1,9 +1,11 @@
 //! Starting the runtime, and calling it.
 
-use std::env;
 use std::ffi::{CStr, c_void};
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+use std::{env, thread};
 
 use hsa_sys::*;
 
@@ -64,6 +66,9 @@ pub(crate) fn collect<T>(
     let mut items = Vec::new();
     iterate(push::<T>, (&raw mut items).cast()).map(|()| items)
 }
+
+/// A fault wakes nobody who waits for the GPU, so they wake this often to look for one.
+pub(crate) const LOOK_PERIOD: Duration = Duration::from_millis(5);
 
 /// A process has one, which is never shut down: after a fault, doing so can wait for ever.
 pub struct Runtime {
@@ -131,6 +136,23 @@ impl Runtime {
     /// After a fatal fault, whatever needs the GPU would wait for ever.
     pub(crate) fn check_alive(&self) -> Result<(), Fault> {
         FATAL_FAULT.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Makes calls in which the runtime waits for the GPU with no time limit. They get a thread of
+    /// their own, which a fatal fault leaves behind with all that it holds.
+    pub(crate) fn blocking<T: Send + 'static>(
+        &self,
+        calls: impl FnOnce() -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.check_alive()?;
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || sender.send(calls()));
+        loop {
+            match receiver.recv_timeout(LOOK_PERIOD) {
+                Err(RecvTimeoutError::Timeout) => self.check_alive()?,
+                answer => return answer.expect("the calls do not panic"),
+            }
+        }
     }
 
     pub(crate) fn check(&self, call: &'static str, status: hsa_status_t) -> Result<(), Error> {

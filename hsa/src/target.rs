@@ -17,9 +17,20 @@ pub fn processor(id: &str) -> &str {
     id.split_once(':').map_or(id, |(processor, _)| processor)
 }
 
+/// 9 for `gfx90a`, and 11 for `gfx1100`: what comes before the last two digits.
+pub fn generation(processor: &str) -> u32 {
+    let digits = processor.get("gfx".len()..processor.len().saturating_sub(2));
+    digits.and_then(|digits| digits.parse().ok()).unwrap_or(u32::MAX)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_generation_may_have_one_digit_or_two() {
+        assert_eq!(["gfx803", "gfx90a", "gfx1030", "gfx1201"].map(generation), [8, 9, 10, 12]);
+    }
 
     #[test]
     fn the_processor_and_each_fixed_feature_must_match() {

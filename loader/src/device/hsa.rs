@@ -26,6 +26,9 @@ impl From<Error> for DeviceError {
         match error {
             Error::Fault(_) => Self::Fault(text),
             Error::Open(_) | Error::UnknownGpu(_) => Self::NoRuntime(text),
+            Error::UnknownCodeObject(_) => Self::Driver(format!(
+                "{text}; install a later ROCm, or build with -DLIBC_GPU_CODE_OBJECT_VERSION=5"
+            )),
             Error::Forbidden(_) => Self::Forbidden(text),
             Error::NoKernelDriver | Error::Start(_) => Self::NoDriver(text),
             _ if error.is_out_of_memory() => Self::OutOfMemory(text),
@@ -56,7 +59,7 @@ impl Gpu {
         let name = Some(agent.product_name()?).filter(|name| !name.is_empty());
         let name = name.unwrap_or("AMD GPU".into());
         // The id is the card's serial number, hence the hash.
-        let identity = agent.unique_id()?.unwrap_or(agent.pci_location()?.into());
+        let identity = agent.unique_id()?.unwrap_or(agent.pci_location()?);
         let card = Sha256::digest(identity.to_le_bytes());
         let info = DeviceInfo {
             unit: if name.starts_with(EMULATED) { Unit::Instructions } else { Unit::Cycles },
@@ -64,7 +67,7 @@ impl Gpu {
             architecture: agent.target().into(),
             card: format!("{:08x}", u32::from_be_bytes(card.as_chunks().0[0])),
             driver,
-            multiprocessors: agent.compute_units()?,
+            multiprocessors: agent.multiprocessors()?,
             limits: aql::LIMITS,
             steady_clock_hz: agent.steady_clock_hz().unwrap_or(USUAL_STEADY_CLOCK_HZ),
         };
@@ -84,13 +87,13 @@ impl Device for Gpu {
     fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError> {
         // SAFETY: an Image has had its bounds checked.
         let loaded = unsafe { Executable::load(&self.agent, image.bytes().into()) };
-        let executable = loaded.map_err(|error| match error.into() {
+        let executable = loaded.map_err(|error| match error {
             // The runtime's own words name neither side.
-            DeviceError::Driver(why) => DeviceError::Driver(format!(
-                "ROCr would not load this {} image on {}: {why}",
+            Error::Call { .. } if !error.is_out_of_memory() => DeviceError::Driver(format!(
+                "ROCr would not load this {} image on {}: {error}",
                 image.target, self.info.architecture
             )),
-            other => other,
+            other => other.into(),
         })?;
         let (agent, lanes) = (self.agent.clone(), image.target.lanes);
         Ok(Box::new(Loaded { state: Mutex::default(), executable, agent, lanes, resources }))
@@ -156,7 +159,7 @@ impl Module for Loaded {
     }
 
     fn active_blocks(&self, kernel: &Kernel, threads: u32) -> Result<u32, DeviceError> {
-        Ok(self.agent.compute_unit()?.resident_groups(GroupNeeds {
+        Ok(self.agent.multiprocessor()?.resident_groups(GroupNeeds {
             threads,
             lanes: self.lanes,
             vector_registers: kernel.registers,
@@ -168,6 +171,7 @@ impl Module for Loaded {
     fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
         let kernel = self.executable.kernel_object(&aql::descriptor_symbol(&launch.kernel))?;
         let packet = aql::packet(launch, self.resources, kernel, 0)?;
+        self.agent.check_stack(packet.private_segment_size, self.lanes)?;
         let idle = std::mem::take(&mut *self.state()).queue;
         let queue = idle.map_or_else(|| Queue::new(&self.agent), Ok)?;
         if let Some(completed) = queue.run(packet, &aql::arguments(launch)?, cancel)? {

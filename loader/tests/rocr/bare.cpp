@@ -20,6 +20,12 @@ KERNEL void _start(int, char **, char **, int *status) {
 #ifdef LAST_REGISTER
   asm volatile("" ::: LAST_REGISTER);
 #endif
+#ifdef DYNAMIC_STACK
+  *(volatile char *)__builtin_alloca(*status + 1) = 0;
+#endif
+#ifdef ILLEGAL_INSTRUCTION
+  asm volatile(".long 0xffffffff");
+#endif
   // Using a hidden argument is what gives a kernel any.
   if (__builtin_amdgcn_workgroup_size_x() < 1000)
     *status = __llvm_libc_clock_freq / 1000000;

@@ -3,18 +3,10 @@
 use gpu_loader::bench::has_wrapped;
 use gpu_loader::device::Unit;
 use gpu_loader::image::{Target, Vendor};
-use gpu_loader::results::{Results, Row, Run};
-use tempfile::NamedTempFile;
+use gpu_loader::results::Row;
 
-use crate::support::{assert_mentions, stdout};
-use crate::{bare, built, expect};
-
-/// The table and the results.
-fn measure(words: &str, name: &str) -> (String, Run) {
-    let json = NamedTempFile::new().unwrap().into_temp_path();
-    let output = expect(0, &format!("{words} --json {} @", json.display()), built(name));
-    (stdout(&output), Results::from_json(&std::fs::read(json).unwrap()).unwrap().runs.remove(0))
-}
+use crate::support::assert_mentions;
+use crate::{bare, expect, measure};
 
 #[test]
 fn the_image_is_given_the_agents_rate() {

@@ -12,7 +12,8 @@ mod support;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use support::{Build, LOADER, amd, assert_mentions, root, stderr};
+use gpu_loader::results::{Results, Run};
+use support::{Build, LOADER, amd, assert_mentions, root, stderr, stdout};
 use tempfile::{NamedTempFile, TempPath};
 
 /// The loader, after any `NAME=VALUE` words. `@` stands for the image.
@@ -44,6 +45,13 @@ fn expect_error(words: &str, image: impl AsRef<Path>, parts: &[&str]) {
 
 fn built(name: &str) -> PathBuf {
     Build::new(22, "gfx942").image(name)
+}
+
+/// The table and the results of a benchmark that has been built.
+fn measure(words: &str, name: &str) -> (String, Run) {
+    let json = NamedTempFile::new().unwrap().into_temp_path();
+    let output = expect(0, &format!("{words} --json {} @", json.display()), built(name));
+    (stdout(&output), Results::from_json(&std::fs::read(json).unwrap()).unwrap().runs.remove(0))
 }
 
 /// The status of bare.cpp, on a GPU that runs it.

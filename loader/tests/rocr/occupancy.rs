@@ -1,6 +1,6 @@
-//! How many blocks a compute unit holds.
+//! How many blocks a multiprocessor holds.
 
-use gpu_hsa::{ComputeUnit, GroupNeeds};
+use gpu_hsa::{GroupNeeds, Multiprocessor};
 use gpu_loader::image::Image;
 
 use crate::support::stdout;
@@ -27,7 +27,7 @@ fn occupancy_agrees_with_the_compilers() {
             ));
             let image = Image::parse(std::fs::read(path).unwrap()).unwrap();
             let (kernel, lanes) = (image.kernel("_start").unwrap(), image.target.lanes);
-            let ours = ComputeUnit { processor, simds: 1, waves: most, lds_bytes: 1 << 16 }
+            let ours = Multiprocessor { processor, simds: 1, waves: most, lds_bytes: 1 << 16 }
                 .resident_groups(GroupNeeds {
                     threads: lanes,
                     lanes,
@@ -41,13 +41,19 @@ fn occupancy_agrees_with_the_compilers() {
     }
 }
 
-/// Four SIMDs with 512 registers each hold four waves of 128: one block of 1024 threads.
+/// The stand-in has 16 compute units. At 128 registers a lane, one of gfx942's holds 1024 threads,
+/// but it takes both of a work-group processor's to hold them on gfx1030.
 #[test]
-fn the_compute_unit_is_the_agents() {
-    let image = bare("-mcpu=gfx942 -DLAST_REGISTER=\"v127\"");
-    let facts: serde_json::Value =
-        serde_json::from_str(&stdout(&expect(0, "inspect --json @", image))).unwrap();
-    let start = &facts["kernels"][1]["occupancy"];
-    let resident = ["best_block", "active_blocks"].map(|name| start[name].as_u64().unwrap());
-    assert_eq!(resident[0] * resident[1], 1024);
+fn a_multiprocessor_is_what_a_block_runs_on() {
+    for (target, multiprocessors) in [("gfx942", "16"), ("gfx1030", "8")] {
+        let image = bare(&format!("-mcpu={target} -DLAST_REGISTER=\"v127\""));
+        let run = |words| stdout(&expect(0, &format!("STAND_IN_GPUS={target} {words}"), &image));
+        let facts: serde_json::Value = serde_json::from_str(&run("inspect --json @")).unwrap();
+        let start = &facts["kernels"][1]["occupancy"];
+        let resident = ["best_block", "active_blocks"].map(|name| start[name].as_u64().unwrap());
+        assert_eq!(resident, [1024, 1], "{target}");
+        let listed = run("devices");
+        let line = listed.lines().find(|line| line.contains("ROCr")).unwrap();
+        assert!(line.split(' ').any(|word| word == multiprocessors), "{line}");
+    }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::packets::Log;
 use crate::support::{assert_mentions, stdout};
-use crate::{RAN, bare, expect, expect_error};
+use crate::{RAN, bare, expect, expect_error, measure};
 
 #[test]
 fn a_device_says_that_it_is_emulated() {
@@ -44,6 +44,26 @@ fn auto_takes_the_first_visible_gpu_that_fits() {
         expect_error(&format!("{machine} {choice} @"), &image, &["for gfx942", "(gfx1100)"]);
     }
     expect_error(&format!("{machine} --device 3 @"), &image, &["this machine has 3"]);
+}
+
+#[test]
+fn cards_with_no_serial_number_are_told_apart_by_their_pci_domain() {
+    let card = |device| {
+        let words =
+            format!("STAND_IN_GPUS=gfx942,gfx942,gfx942 --device {device} --filter OneThread");
+        measure(&words, "known_values").1.device.card
+    };
+    assert_ne!(card(1), card(2));
+}
+
+#[test]
+fn a_gpu_that_is_not_supported_says_why() {
+    for (target, why) in [("gfx803", "older than gfx9"), ("gfx902", "HSA's full profile")] {
+        let image = bare(&format!("-mcpu={target}"));
+        // With no discrete GPU, the runtime would manage memory in a way that the stand-in lacks.
+        let words = format!("STAND_IN_GPUS={target},gfx942 @");
+        expect_error(&words, image, &[why, "is not supported"]);
+    }
 }
 
 #[test]
