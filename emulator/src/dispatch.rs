@@ -1,6 +1,6 @@
 //! A checked dispatch packet, and the state in which it starts each wave.
 
-use gpu_hsa::{DispatchPacket, KernelDescriptor};
+use gpu_hsa::{DispatchPacket, KernelDescriptor, MAX_WAVE_STACK_BYTES};
 
 use crate::code::Mode;
 use crate::gpu::COMPUTE_UNITS;
@@ -14,8 +14,8 @@ use crate::wave::Wave;
 pub const MAX_GROUP_SIZE: u32 = 1024;
 /// The most LDS for a work-group.
 pub const LDS_BYTES: u32 = 64 << 10;
-/// The most stack for a work-item: what ROCr allows a wave, shared among its lanes.
-pub const MAX_STACK_BYTES: u32 = 8_387_584 / LANES as u32;
+/// The most stack for a work-item: what hardware allows a wave, shared among its lanes.
+pub const MAX_STACK_BYTES: u32 = MAX_WAVE_STACK_BYTES / LANES as u32;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PacketError {

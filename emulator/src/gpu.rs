@@ -53,21 +53,16 @@ pub struct Gpu {
 impl Default for Gpu {
     /// One that uses all of the host's cores.
     fn default() -> Self {
-        Self::new(thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN))
+        Self {
+            memory: AddressSpace::default(),
+            epoch: Instant::now(),
+            threads: thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
+            executed: Arc::default(),
+        }
     }
 }
 
 impl Gpu {
-    /// One that runs work-groups on at most `threads` host threads.
-    pub fn new(threads: NonZero<usize>) -> Self {
-        Self {
-            memory: AddressSpace::default(),
-            epoch: Instant::now(),
-            threads,
-            executed: Arc::default(),
-        }
-    }
-
     pub fn memory(&self) -> &AddressSpace {
         &self.memory
     }

@@ -23,7 +23,6 @@ pub struct Access {
 impl Access {
     pub const READ: Self = Self { write: false, execute: false };
     pub const READ_WRITE: Self = Self { write: true, execute: false };
-    pub const READ_EXECUTE: Self = Self { write: false, execute: true };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

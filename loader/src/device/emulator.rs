@@ -119,7 +119,7 @@ impl Module for Loaded {
     /// Its waves are shared equally among its compute units, whatever their resources.
     fn active_blocks(&self, _: &Kernel, threads: u32) -> Result<u32, DeviceError> {
         let waves = gpu_emulator::RESIDENT_WAVES as u32 / gpu_emulator::COMPUTE_UNITS;
-        Ok(waves / threads.div_ceil(64))
+        Ok(waves / threads.div_ceil(gpu_emulator::LANES as u32))
     }
 
     fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
