@@ -28,4 +28,9 @@ impl KernelDescriptor {
     pub fn from_bytes(bytes: [u8; Self::SIZE]) -> Self {
         bytemuck::cast(bytes)
     }
+
+    /// The work-items in one of the kernel's waves.
+    pub fn lanes(&self) -> u32 {
+        if self.kernel_code_properties & 1 << 10 != 0 { 32 } else { 64 }
+    }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
 use gpu_emulator::BadAccess;
-use gpu_hsa::DispatchPacket;
+use gpu_hsa::{DispatchPacket, KernelDescriptor};
 
 use crate::Errno;
 use crate::driver::Driver;
@@ -22,7 +22,7 @@ const PACKET_VENDOR: u16 = 0;
 const PACKET_INVALID: u16 = 1;
 
 // Fields of amd_queue_t, from its read index, which is all that the driver is told of.
-const SCRATCH_LANE_BYTES: u64 = 48;
+const WAVE64_LANE_BYTES: u64 = 48;
 const PROPERTIES: u64 = 52;
 const INACTIVE_SIGNAL: u64 = 64;
 const PROFILING: u32 = 1 << 3;
@@ -38,7 +38,8 @@ const ERROR_VALUE_ADDRESS: u64 = 24;
 const ERROR_EVENT_ID: u64 = 32;
 
 // What the inactive signal asks of the runtime.
-const WANTS_SCRATCH: i64 = 1;
+const WANTS_WAVE64_SCRATCH: i64 = 1;
+const WANTS_WAVE32_SCRATCH: i64 = 1024;
 const RETURNS_SCRATCH: i64 = 512;
 
 pub struct Queue {
@@ -98,9 +99,7 @@ impl Processor {
         let gpu = &self.driver.gpu;
         let mut times = [gpu.steady_clock(); 2];
         if packet.is_kernel_dispatch() {
-            if packet.private_segment_size > self.load(read_index + SCRATCH_LANE_BYTES)? {
-                self.ask_runtime(WANTS_SCRATCH)?;
-            }
+            self.get_scratch(&packet)?;
             times[0] = gpu.steady_clock();
             kernels::run(self.driver, gpu_id, &packet, &self.stop)?;
             times[1] = gpu.steady_clock();
@@ -126,6 +125,16 @@ impl Processor {
             })?;
         }
         Ok(())
+    }
+
+    fn get_scratch(&self, packet: &DispatchPacket) -> Result<(), Stop> {
+        let lanes = self.load::<KernelDescriptor>(packet.kernel_object)?.lanes();
+        let granted: u32 = self.load(self.queue.read_index + WAVE64_LANE_BYTES)?;
+        match lanes {
+            _ if packet.private_segment_size.div_ceil(64 / lanes) <= granted => Ok(()),
+            32 => self.ask_runtime(WANTS_WAVE32_SCRATCH),
+            _ => self.ask_runtime(WANTS_WAVE64_SCRATCH),
+        }
     }
 
     fn ask_runtime(&self, code: i64) -> Result<(), Stop> {

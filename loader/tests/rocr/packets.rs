@@ -82,8 +82,7 @@ fn assert_launch(log: &Log, lanes: u64) {
     for alone in [begin, end] {
         assert_eq!((alone.packet.grid_size, alone.packet.setup), ([1; 3], 1));
     }
-    let is_wave32 = start.descriptor.kernel_code_properties & 1 << 10 != 0;
-    assert_eq!((is_wave32, log.packet_bytes(4096)), (lanes == 32, 64 * lanes));
+    assert_eq!((start.descriptor.lanes().into(), log.packet_bytes(4096)), (lanes, 64 * lanes));
 }
 
 #[test]
