@@ -1,5 +1,6 @@
 //! The versioned JSON file.
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Deserializer;
 
@@ -77,30 +78,28 @@ impl Results {
 
     pub fn from_json(bytes: &[u8]) -> Result<Self, FormatError> {
         #[derive(Deserialize)]
-        struct Heading {
+        struct File<Runs> {
             format: Option<String>,
             version: Option<u32>,
+            runs: Runs,
         }
 
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         if !text.contains(FORMAT) {
             return Err(FormatError::Foreign);
         }
-        // A newer file should be called that, not blamed for a field that has changed.
-        match serde_json::from_str(&text)? {
-            Heading { format, .. } if format.as_deref() != Some(FORMAT) => {
-                Err(FormatError::Foreign)
-            }
-            Heading { version: Some(version), .. } if version > VERSION => {
-                Err(FormatError::Newer(version))
-            }
-            _ => Self::parse(&text)?.check(),
+        let recognise = |format: Option<String>, version| match version {
+            _ if format.as_deref() != Some(FORMAT) => Err(FormatError::Foreign),
+            Some(version) if version > VERSION => Err(FormatError::Newer(version)),
+            _ => Ok(()),
+        };
+        if let Ok(File { format, version, runs }) = serde_json::from_str(&text) {
+            return recognise(format, version).and_then(|()| Self { runs }.check());
         }
-    }
-
-    /// The file is one long line, so a fault is looked for again to name its field.
-    fn parse(text: &str) -> Result<Self, FormatError> {
-        let slowly = || serde_path_to_error::deserialize(&mut Deserializer::from_str(text));
-        Ok(serde_json::from_str(text).or_else(|_| slowly())?)
+        // A newer file should be called that, not blamed for a field that has changed.
+        let heading: File<Option<IgnoredAny>> = serde_json::from_str(&text)?;
+        recognise(heading.format, heading.version)?;
+        // The file is one long line, so the fault is looked for again to name its field.
+        serde_path_to_error::deserialize::<_, Self>(&mut Deserializer::from_str(&text))?.check()
     }
 }
