@@ -31,7 +31,7 @@ pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failur
     })?;
     session.keep(&device);
     let image = calibrate::image_for(&*device).map_err(Failure::new)?;
-    session.take_turn(selector, &image);
+    session.take_turn(selector, image.target.vendor, true);
     let options = session.plain_options(vec!["calibration".into()], Grid::ONE_THREAD)?;
     let (calibration, outcome) =
         calibrate::calibrate(&device, &image, &options, session.surroundings()?);

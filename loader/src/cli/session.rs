@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicBool;
 
 use gpu_loader::bench::{self, Kind};
 use gpu_loader::device::{self, Device, Grid, Selector, Unit};
-use gpu_loader::image::{Image, ImageError, MAX_IMAGE_BYTES};
+use gpu_loader::image::{Image, ImageError, MAX_IMAGE_BYTES, Vendor};
 use gpu_loader::program::{GridRequest, Options};
 use gpu_loader::rpc::{Streams, Surroundings};
 
@@ -96,15 +96,16 @@ impl Session {
             .map_or_else(|| self.size("LIBOMPTARGET_STACK_SIZE"), |size| Ok(Some(size)))?;
         let heap_bytes = self.size("LIBOMPTARGET_HEAP_SIZE")?;
         if launch.no_parallelism && self.lock.is_none() {
-            let lock = lock_own_folder()
+            let lock = turn::lock_own_folder()
                 .map_err(|error| Failure::new(format!("--no-parallelism: {error}")))?;
             self.lock = Some(lock);
         }
+        let kind = Kind::of(image);
         if self.open_device(image).is_none() {
             let selector = launch.device.selector;
             // The emulator's counts are the same in company, but its server takes one at a time.
             if launch.keep_warm || selector != Selector::Emulator {
-                self.take_turn(selector, image);
+                self.take_turn(selector, image.target.vendor, kind.is_some());
             }
             if launch.keep_warm {
                 let served = warm::device(selector, &image.target)
@@ -115,7 +116,7 @@ impl Session {
         let device = self.device(launch.device.selector, image).map_err(|error| {
             Failure::of_device(path, &error, launch.device.selector, &image.target)
         })?;
-        if device.info().unit == Unit::Instructions && Kind::of(image) == Some(Kind::Stock) {
+        if device.info().unit == Unit::Instructions && kind == Some(Kind::Stock) {
             // Its own table cannot be relabelled. With stderr gone there is nowhere to say so.
             let note =
                 "gpu-loader: on the emulator, what this benchmark calls cycles are instructions";
@@ -127,7 +128,7 @@ impl Session {
             timeout: launch.timeout.filter(|timeout| !timeout.is_zero()),
             stack_bytes: stack_bytes.or_else(|| bench::stack_bytes(image)),
             heap_bytes,
-            afresh: Kind::of(image) == Some(Kind::Harness),
+            afresh: kind == Some(Kind::Harness),
             print_resource_usage: launch.print_resource_usage,
             ..self.plain_options(arguments, grid)?
         };
@@ -155,10 +156,10 @@ impl Session {
     }
 
     /// A sandbox with nowhere to put the lock still runs, as under upstream's loader.
-    pub fn take_turn(&mut self, selector: Selector, image: &Image) {
+    pub fn take_turn(&mut self, selector: Selector, vendor: Vendor, alone: bool) {
         // The turn that it had may be for the same device, and would keep it waiting for ever.
         self.turn = None;
-        self.turn = turn::wait(selector, image, &self.streams.stderr).ok();
+        self.turn = turn::wait(selector, vendor, alone, &self.streams.stderr).ok();
     }
 
     /// Holds a device open for the rest of the process.
@@ -214,13 +215,4 @@ impl Session {
         let stdout = self.streams.stdout.try_clone().map_err(Failure::new)?;
         anstream::AutoStream::auto(stdout).write_all(text.as_bytes()).map_err(Failure::of_stdout)
     }
-}
-
-/// The same lock as LLVM 20's loader takes.
-fn lock_own_folder() -> io::Result<File> {
-    let mut path = std::env::current_exe()?;
-    path.pop();
-    let folder = File::open(path)?;
-    folder.lock()?;
-    Ok(folder)
 }
