@@ -1,6 +1,6 @@
 // The device side of gpu-loader's benchmarks: it calls benchmark functions when
-// the host asks, and stores what they return. loader/src/bench/harness.rs is
-// the other end; the structures here, and the version in the kernels' names,
+// the host asks, and stores what they return. loader/src/bench is the
+// other end; the structures here, and the version in the kernels' names,
 // must match it.
 //
 // The file that includes this first defines libc's `gpu` functions, `fence`,

@@ -73,9 +73,15 @@ fn list_beyond(percent: f64, rows: &[Row], reference: &[Row]) {
 
 pub fn speed_and_accuracy(setting: &Setting) {
     let images = setting.ours.images(SUITE);
-    let mut runs: Vec<_> = (0..3).map(|_| bench(setting, &images, "")).collect();
-    let (upstream_seconds, upstream_rows) = upstream(setting);
-    runs.extend((0..2).map(|_| bench(setting, &images, "")));
+    // Upstream's stopping rule takes it a different time on each run.
+    let (mut runs, mut upstream_runs) = (Vec::new(), Vec::new());
+    for _ in 0..3 {
+        upstream_runs.push(upstream(setting));
+        runs.extend((0..2).map(|_| bench(setting, &images, "")));
+    }
+    let upstream_times: Vec<_> = upstream_runs.iter().map(|run| run.0).collect();
+    println!("    upstream takes {upstream_times:.1?} s");
+    let (upstream_seconds, upstream_rows) = (median(upstream_times), &upstream_runs[0].1);
     let first = &runs[0].1;
 
     let speed = |what: &str, seconds: f64, target: f64| {
@@ -128,16 +134,16 @@ pub fn speed_and_accuracy(setting: &Setting) {
     }
 
     let middle =
-        median(differences(first, &upstream_rows).iter().map(|difference| difference.3).collect());
+        median(differences(first, upstream_rows).iter().map(|difference| difference.3).collect());
     verdict(
         "median difference from upstream's means",
         format!("{middle:.2}%"),
         "1%",
         middle <= 1.0,
     );
-    let share = share_within(5.0, first, &upstream_rows);
+    let share = share_within(5.0, first, upstream_rows);
     verdict("rows within 5% of upstream's", format!("{share:.1}%"), "90%", share >= 90.0);
-    list_beyond(10.0, first, &upstream_rows);
+    list_beyond(10.0, first, upstream_rows);
 }
 
 /// Defaults against a grid given as one block, which has the GPU to itself whatever the

@@ -12,6 +12,8 @@ const SYS: &str = include_str!("../src/sys.rs");
 const SHAPES: &str = r#"
 #include <cuda.h>
 #include <type_traits>
+#define QUOTED(name) #name
+#define EXPANDED(name) QUOTED(name)
 template <unsigned> struct Bytes;
 template <class> struct To;
 struct Opaque;
@@ -53,7 +55,7 @@ fn functions_and_constants_match_cuda_h() {
         let parameters: Vec<_> = parameters.split(", ").map(c_type).collect();
         let ours = format!("(CUresult (*)({}))0", parameters.join(", "));
         // The header turns a name into its current version's, which is the symbol we need.
-        program += &format!("#ifdef cu{name}\n#error cu{name} has a newer version\n#endif\n");
+        program += &format!("static_assert(sizeof(EXPANDED(cu{name})) == sizeof(\"cu{name}\"));\n");
         program += &format!(
             "static_assert(std::is_same_v<decltype(shape(cu{name})), decltype(shape({ours}))>);\n"
         );
@@ -77,7 +79,8 @@ fn functions_and_constants_match_cuda_h() {
         enum_values(include_str!("../src/module.rs"), "FunctionAttribute", "CU_FUNC_ATTRIBUTE"),
     ];
     assert!(
-        constants.iter().all(|group| !group.is_empty()) && program.matches("#ifdef").count() > 30
+        constants.iter().all(|group| !group.is_empty())
+            && program.matches("EXPANDED(cu").count() > 30
     );
     for (name, value) in constants.concat() {
         program += &format!("static_assert({name} == {value});\n");

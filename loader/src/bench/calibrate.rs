@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::harness::{Batch, Benchmark, Harness, HarnessError};
+use super::harness::{Harness, HarnessError};
 use super::sampler::{Sampled, Source, sample};
-use super::{Unobserved, fitness};
+use super::{Batch, Benchmark, Unobserved, catalog, fitness};
 use crate::device::{Device, DeviceError, Grid, Unit};
 use crate::image::Image;
 use crate::program::{self, Halt, Options, Outcome, Program};
@@ -84,7 +84,9 @@ pub fn calibrate(
     let mut calibration = None;
     let outcome = program::drive(device, image, options, surroundings, |program| {
         fitness::check_alone(program)?;
-        calibration = Some(Calibrator::new(program)?.run()?);
+        let probes = catalog::list(program, Grid::ONE_THREAD)?;
+        let probes = probes.try_into().map_err(|_| HarnessError::DamagedList)?;
+        calibration = Some(Calibrator::new(program)?.run(probes)?);
         Ok(0)
     });
     (calibration, outcome)
@@ -102,9 +104,7 @@ impl<'p, 'a> Calibrator<'p, 'a> {
         Ok(Self { device, harness: Harness::new(program, Grid::ONE_THREAD)?, wait_address })
     }
 
-    fn run(mut self) -> Result<Calibration, Halt> {
-        let probes: [Benchmark; 6] =
-            self.harness.list()?.try_into().map_err(|_| HarnessError::DamagedList)?;
+    fn run(mut self, probes: [Benchmark; 6]) -> Result<Calibration, Halt> {
         let [cycle_read, cycle_step, steady_read, steady_step, wait_cycles, wait_ticks] = &probes;
         let info = self.device.info();
 

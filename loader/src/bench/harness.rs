@@ -9,19 +9,19 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
+use super::batch::Batch;
+use super::catalog::{Benchmark, LIST, MAX_BENCHMARKS};
 use super::sampler::Source;
 use crate::device::{Grid, SharedMemory, Unit};
 use crate::program::{Halt, Program};
 use crate::results::TURNS;
 
 pub const KERNEL_PREFIX: &str = "__gpu_loader_";
-const LIST: &str = "__gpu_loader_list_v1";
 pub const SAMPLE: &str = "__gpu_loader_sample_v1";
 
 /// What harness/stopwatch.h stores for a call that the cycle counter is too narrow for.
 const TOO_LONG: u64 = 1 << 63;
 
-const MAX_BENCHMARKS: u32 = 16384;
 const MAX_THREADS: u64 = 1 << 24;
 
 /// The shared block is an order, a receipt for each block, then the samples.
@@ -68,47 +68,6 @@ impl From<HarnessError> for Halt {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Benchmark {
-    pub index: u32,
-    pub suite: String,
-    pub name: String,
-    /// Those of each block that run it.
-    pub threads: u32,
-    /// What to take off each sample for reading the clock.
-    pub overhead: u64,
-}
-
-/// Every thread's result from a run of calls.
-#[derive(Clone, Debug, Default)]
-pub struct Batch {
-    /// Its call index. Each of the others is [`TURNS`] more than the last.
-    pub first_call: u32,
-    pub calls: u32,
-    pub threads: u32,
-    /// Where each block ran.
-    pub multiprocessors: Vec<u32>,
-    /// By block, then call, then thread.
-    pub samples: Vec<u64>,
-    /// How long the first block took, with all that is not timed.
-    pub elapsed_cycles: u64,
-    /// Zero on the emulator, which has no clock rate to report.
-    pub elapsed_seconds: f64,
-}
-
-impl Batch {
-    /// A block's number, a call's number from the batch's first, and each thread's sample.
-    pub fn block_calls(&self) -> impl Iterator<Item = (usize, usize, &[u64])> {
-        let calls = self.calls as usize;
-        let chunks = self.samples.chunks(self.threads as usize).enumerate();
-        chunks.map(move |(at, samples)| (at / calls, at % calls, samples))
-    }
-
-    pub fn mean(&self) -> f64 {
-        self.samples.iter().map(|&sample| sample as f64).sum::<f64>() / self.samples.len() as f64
-    }
-}
-
 #[derive(Default)]
 struct Order {
     benchmark: u32,
@@ -120,7 +79,7 @@ struct Order {
 }
 
 pub struct Harness<'p, 'a> {
-    pub program: &'p mut Program<'a>,
+    program: &'p mut Program<'a>,
     grid: Grid,
     blocks: usize,
     shared: Arc<dyn SharedMemory>,
@@ -165,45 +124,6 @@ impl<'p, 'a> Harness<'p, 'a> {
             turn: 0,
             emulated_time,
         })
-    }
-
-    pub fn list(&mut self) -> Result<Vec<Benchmark>, Halt> {
-        let (mut address, mut capacity) = (self.scratch, 8 * self.sample_words as u64 - 16);
-        let (registered, overhead, bytes) = loop {
-            self.program.run_kernel(LIST, Grid::ONE_THREAD, &[address, capacity])?;
-            let mut heading = [[0; 8]; 2];
-            self.program.device.read(address, heading.as_flattened_mut())?;
-            let [counts, bytes] = heading.map(u64::from_le_bytes);
-            match bytes {
-                _ if bytes <= capacity => break (counts as u32, counts >> 32, bytes),
-                ..0x1000_0000 if address == self.scratch => {
-                    (address, capacity) = (self.program.allocate(bytes as usize + 16)?, bytes)
-                }
-                _ => return Err(HarnessError::DamagedList.into()),
-            }
-        };
-        if registered > MAX_BENCHMARKS {
-            return Err(HarnessError::TooManyBenchmarks(registered).into());
-        }
-        let mut entries = vec![0; bytes as usize];
-        if registered > 0 {
-            self.program.device.read(address + 16, &mut entries)?;
-        }
-
-        let mut rest = &entries[..];
-        let mut next = |index| {
-            let &[threads, suite, name] = rest.split_off(..12)?.as_chunks().0 else { return None };
-            let mut text = |length| {
-                Some(
-                    String::from_utf8_lossy(rest.split_off(..u32::from_le_bytes(length) as usize)?)
-                        .into(),
-                )
-            };
-            let threads = u32::from_le_bytes(threads).min(self.grid.threads_per_block() as u32);
-            Some(Benchmark { index, suite: text(suite)?, name: text(name)?, threads, overhead })
-        };
-        let benchmarks = (0..registered).map(|index| next(index).ok_or(HarnessError::DamagedList));
-        Ok(benchmarks.collect::<Result<_, _>>()?)
     }
 
     /// Blocks that wait for their next order must all fit on the device at once.

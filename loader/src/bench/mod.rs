@@ -1,7 +1,9 @@
 //! Measuring an image's benchmarks: asking the harness for samples and deciding when
 //! there are enough, or reading a stock image's table.
 
+mod batch;
 pub mod calibrate;
+mod catalog;
 mod fitness;
 mod harness;
 mod recorder;
@@ -14,7 +16,9 @@ use std::sync::Arc;
 
 use regex::Regex;
 
-pub use harness::{Batch, Benchmark, HarnessError};
+pub use batch::Batch;
+pub use catalog::Benchmark;
+pub use harness::HarnessError;
 pub use sampler::{Sampled, Source, sample};
 pub use stock::{Echo, TableReader};
 
@@ -127,13 +131,13 @@ pub fn measure(
     let outcome = program::drive(device, image, options, surroundings, |program| {
         Harness::check(program, options.grid)?;
         program.within_main(|program| {
-            let mut harness = Harness::new(program, options.grid)?;
-            let mut benchmarks = harness.list()?;
+            let mut benchmarks = catalog::list(program, options.grid)?;
             benchmarks.retain(|benchmark| plan.selects(&benchmark.suite, &benchmark.name));
             names = benchmarks.iter().map(|b| full_name(&b.suite, &b.name)).collect();
             let Some(stopping) = plan.stopping.filter(|_| !names.is_empty()) else { return Ok(0) };
-            fitness::check_alone(harness.program)?;
-            steady_clock = fitness::check_clock(harness.program)?;
+            fitness::check_alone(program)?;
+            steady_clock = fitness::check_clock(program)?;
+            let mut harness = Harness::new(program, options.grid)?;
             let sampled = sample(&mut harness, &benchmarks, &stopping, observer);
             (rows, invalid) = (sampled.rows, sampled.invalid);
             sampled.result.map(|()| 0)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::harness::{Batch, Benchmark};
+use super::{Batch, Benchmark};
 use crate::results::statistics::Moments;
 use crate::results::{Histogram, Row, Samples, Stopped, TURNS, Tally, Turns};
 

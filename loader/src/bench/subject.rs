@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::harness::Benchmark;
+use super::Benchmark;
 use super::recorder::Recorder;
 use crate::results::{Invalid, Row, Stopped, Stopping, TURNS};
 
