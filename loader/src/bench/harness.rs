@@ -13,6 +13,7 @@ use super::batch::Batch;
 use super::catalog::{Benchmark, LIST, MAX_BENCHMARKS};
 use super::sampler::Source;
 use crate::device::{Grid, SharedMemory, Unit};
+use crate::image::Vendor;
 use crate::program::{Halt, Program};
 use crate::results::TURNS;
 
@@ -33,6 +34,8 @@ const SAMPLE_WORDS: [usize; 2] = [1 << 16, 1 << 22];
 /// Asking for this much shared memory makes an NVIDIA SM repartition its L1 cache,
 /// which empties it. It is the most that any GPU grants without being asked first.
 const EVICTING_SHARED_BYTES: u32 = 48 << 10;
+/// Half of what ROCr gives a die's stacks. Past that it runs fewer waves at once, unasked.
+const RESIDENT_AMD_STACK_BYTES: u64 = 2 << 30;
 /// Most batches take less, and sleeping would add to each.
 const SPIN: Duration = Duration::from_millis(20);
 
@@ -128,7 +131,10 @@ impl<'p, 'a> Harness<'p, 'a> {
 
     /// Blocks that wait for their next order must all fit on the device at once.
     fn stays_resident(&self) -> bool {
-        self.blocks <= self.program.device.info().multiprocessors as usize
+        let Program { device, image, stack_bytes, .. } = &*self.program;
+        let stacks = self.grid.thread_count() * u64::from(image.largest_stack(*stack_bytes));
+        let stacks_fit = image.target.vendor != Vendor::Amd || stacks <= RESIDENT_AMD_STACK_BYTES;
+        self.blocks <= device.info().multiprocessors as usize && stacks_fit
     }
 
     fn post(&mut self, order: Order) {

@@ -80,7 +80,7 @@ pub struct DeviceInfo {
     /// Tells this card from others of its model, without being its serial number.
     pub card: String,
     pub driver: String,
-    /// SMs or compute units. A grid of this many blocks is all resident at once.
+    /// SMs, compute units or work-group processors. A grid of this many blocks is all resident at once.
     pub multiprocessors: u32,
     pub limits: GridLimits,
     pub unit: Unit,

@@ -147,7 +147,8 @@ pub fn drive(
         Ok(loaded) => loaded,
         Err(error) => return ended(Err(error.into())),
     };
-    let mut program = Program { device, image, options, started, loaded, flight: None };
+    let mut program =
+        Program { device, image, stack_bytes, options, started, loaded, flight: None };
     let result = steps(&mut program);
 
     let open_calls = program.loaded.server.finish();
@@ -172,6 +173,8 @@ pub fn drive(
 pub struct Program<'a> {
     pub device: &'a Arc<dyn Device>,
     pub image: &'a Image,
+    /// As [`Outcome::stack_bytes`].
+    pub stack_bytes: u32,
     options: &'a Options,
     started: Instant,
     loaded: Loaded,

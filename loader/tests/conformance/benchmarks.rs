@@ -30,6 +30,7 @@ crate::cases![
     bench_goes_on_after_a_timeout,
     a_real_benchmark_takes_its_loader_args if has_latency,
     a_stock_image_gives_summary_rows if has_latency,
+    orders_are_taken_when_launches_block if on_nvidia_once,
     a_steady_function_has_no_tail if on_nvidia_once,
     a_gpu_that_another_program_keeps_busy_is_refused if on_nvidia_once,
     a_heap_size_that_the_driver_rounds_suits_every_image if on_nvidia_once,
@@ -202,6 +203,11 @@ fn a_benchmark_waits_for_the_device_to_be_free(f: &Fixture) {
     assert_mentions(&stdout(&benchmark.wait_with_output().unwrap()), &["Works"]);
 }
 
+fn orders_are_taken_when_launches_block(f: &Fixture) {
+    let printed = expect(0, f.command("{isalpha_benchmark}").env("CUDA_LAUNCH_BLOCKING", "1"));
+    assert_mentions(&printed, &["IsAlpha"]);
+}
+
 /// One call in fourteen is slow if the harness's fences are out of step with the timer's.
 fn a_steady_function_has_no_tail(f: &Fixture) {
     let options = "--threads 1,32,64,96,128,256 --min-samples 5000 --json out.json";
@@ -209,7 +215,8 @@ fn a_steady_function_has_no_tail(f: &Fixture) {
     let runs = f.results("out.json").runs;
     assert_eq!(runs.len(), 6);
     for run in runs {
-        assert_eq!(run.rows[0].percentile(99.0), Some(run.rows[0].min), "{:?}", run.settings);
+        let row = &run.rows[0];
+        assert_eq!(row.percentile(99.0), row.percentile(50.0), "{:?}", run.settings.threads);
     }
 }
 

@@ -11,13 +11,13 @@ mod programs;
 mod support;
 mod warm;
 
-use std::sync::Mutex;
+use std::sync::RwLock;
 
 use fixture::Fixture;
 use libtest_mimic::{Arguments, Trial};
 
-/// Each case has locks of its own, so the loader cannot keep one from disturbing another's timings.
-static HARDWARE: Mutex<()> = Mutex::new(());
+/// Each case has locks of its own, so the loader cannot make a benchmark wait for the others.
+static HARDWARE: RwLock<()> = RwLock::new(());
 
 pub struct Case {
     name: &'static str,
@@ -46,19 +46,13 @@ fn main() {
     };
     for backend in support::backends().into_iter().flat_map(both_ways) {
         for &release in backend.releases {
-            let cases = [
-                programs::CASES,
-                faults::CASES,
-                benchmarks::CASES,
-                emulator::CASES,
-                analysis::CASES,
-                warm::CASES,
-            ]
-            .into_iter()
-            .flatten();
-            for case in
-                cases.filter(|case| case.conditions.iter().all(|holds| holds(&backend, release)))
-            {
+            let measuring = [benchmarks::CASES, analysis::CASES].into_iter().flatten();
+            let others = [programs::CASES, faults::CASES, emulator::CASES, warm::CASES];
+            let others = others.into_iter().flatten().map(|case| (case, false));
+            for (case, measures) in others.chain(measuring.map(|case| (case, true))) {
+                if !case.conditions.iter().all(|holds| holds(&backend, release)) {
+                    continue;
+                }
                 let name = format!(
                     "{}::{}::llvm{release}::{}",
                     backend.name,
@@ -68,7 +62,8 @@ fn main() {
                 let (absent, backend) = (!backend.present, backend.clone());
                 let run = move || {
                     let is_hardware = matches!(backend.name, "nvidia" | "amd");
-                    let _alone = is_hardware.then(|| HARDWARE.lock());
+                    let _alone = (is_hardware && measures).then(|| HARDWARE.write());
+                    let _together = (is_hardware && !measures).then(|| HARDWARE.read());
                     (case.run)(&Fixture::new(backend, release));
                     Ok(())
                 };

@@ -171,7 +171,6 @@ fn resource_usage_names_each_kernel(f: &Fixture) {
 fn calls_are_served_when_launches_block(f: &Fixture) {
     let printed = expect(0, f.command("{workloads} puts 1").env("CUDA_LAUNCH_BLOCKING", "1"));
     assert_eq!(printed, "a line of text\n");
-    expect(0, f.command("{isalpha_benchmark}").env("CUDA_LAUNCH_BLOCKING", "1"));
 }
 
 fn every_resident_wave_gets_its_answers(f: &Fixture) {
