@@ -224,7 +224,7 @@ impl Source for Harness<'_, '_> {
         let last = !self.stays_resident();
         // A block that has just started is cold. One that has waited has cooled a little,
         // which shows only in calls short enough to come many to a batch.
-        let warm_ups = u32::from(last || calls > 4);
+        let warm_ups = u32::from(last || calls >= 4);
         if !self.running {
             self.prepare_launch()?;
         }

@@ -126,7 +126,12 @@ impl<S: Source> Sampler<'_, S> {
             subject.call_cycles = self.batch.elapsed_cycles;
             let affordable = (WARM_UP_CYCLES / subject.call_cycles.max(1)).max(1);
             subject.round_calls = (1 << affordable.ilog2()).min(MOST_WARM_UP_CALLS).min(most_calls);
-            subject.starts_warm = self.warm_up_after_a_call(subject)?;
+            if subject.round_calls == 1 {
+                subject.starts_warm = self.repeat_until_steady(subject)? == 1;
+            } else {
+                subject.warm_up_calls += 1;
+                self.warm_up(subject)?;
+            }
         } else if subject.starts_warm && in_full {
             self.run(subject, 0, 1)?;
         } else {
@@ -203,18 +208,8 @@ impl<S: Source> Sampler<'_, S> {
     }
 
     fn warm_up(&mut self, subject: &mut Subject) -> Result<(), Halt> {
-        self.run(subject, 0, 1)?;
-        self.warm_up_after_a_call(subject).map(drop)
-    }
-
-    /// Returns whether that call already cost what the next does. A quick benchmark's is left
-    /// out untested, since it is nearly always cold and would unsettle a whole round.
-    fn warm_up_after_a_call(&mut self, subject: &mut Subject) -> Result<bool, Halt> {
-        if subject.round_calls > 1 {
-            subject.warm_up_calls += 1;
-            self.run(subject, 0, subject.round_calls)?;
-        }
-        Ok(self.repeat_until_steady(subject)? == 1 && subject.round_calls == 1)
+        self.run(subject, 0, subject.round_calls)?;
+        self.repeat_until_steady(subject).map(drop)
     }
 
     /// Repeats the last batch's calls until they cost the same twice running, and returns how
