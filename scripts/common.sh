@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What the scripts share: where things go, and how packages are installed.
+# What the scripts share. Each first lists its needs with the want_ functions and then
+# calls install_wanted, so that all that is missing is named before anything is done.
 
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -8,47 +9,118 @@ build=$root/build
 say() { printf '%s\n' "==> $*" >&2; }
 die() { printf '%s\n' "error: $*" >&2; exit 1; }
 
-# Runs a command with its output in a log, which is shown only if it fails.
-logged() {
-  local log=$1
-  shift
-  mkdir -p "$(dirname "$log")"
-  "$@" >"$log" 2>&1 || { tail -n 40 "$log" >&2; die "$1 failed; the whole log is $log"; }
-}
+trap 'say "interrupted; run this again to carry on"; exit 130' INT
 
-# Installs those of the named Debian packages that are missing.
-need_packages() {
-  local missing=() package as_root=()
-  command -v dpkg-query >/dev/null || die "this script installs Debian packages, and needs: $*"
-  for package; do
-    [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+# Repeats a log's last line: each second on a terminal, and otherwise twice a minute.
+show_progress() {
+  local line next=30
+  SECONDS=0
+  trap '' INT # apt takes its time to stop
+  while sleep 1 && kill -0 $$ 2>/dev/null; do
+    line="    $SECONDS s: $(tail -n 1 "$1" | tr -dc '[:print:]')"
+    if [ -t 2 ]; then
+      printf '\e[K%.79s\r' "$line" >&2
+    elif ((SECONDS >= next)); then
+      printf '%.100s\n' "$line" >&2
+      next=$((next + 30))
+    fi
   done
-  ((${#missing[@]})) || return 0
-  if ((EUID != 0)); then
-    command -v sudo >/dev/null || die "install these packages as root, then run this again: ${missing[*]}"
-    as_root=(sudo)
-  fi
-  say "installing ${missing[*]}"
-  logged "$build/logs/apt-update.log" "${as_root[@]}" apt-get update
-  logged "$build/logs/apt-install.log" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
-# Makes build/conda/NAME from conda-forge: need_conda NAME [OPTION | PACKAGE]...
-need_conda() {
-  local prefix=$build/conda/$1 conda
+# logged NAME COMMAND...: keeps the output in build/logs/NAME.log, and shows its end on failure.
+logged() {
+  local log=$build/logs/$1.log status=0
   shift
-  [ -e "$prefix/.complete" ] && return
+  mkdir -p "$build/logs"
+  show_progress "$log" &
+  # Given the terminal, apt under sudo would swallow Ctrl-C.
+  ("$@") </dev/null >"$log" 2>&1 || status=$?
+  kill $! 2>/dev/null || true
+  [ ! -t 2 ] || printf '\e[K' >&2
+  ((status == 0)) || { tail -n 40 "$log" >&2; die "that failed; the whole log is $log"; }
+}
+
+packages=()                # from Debian, and not installed yet
+declare -A environments=() # from conda-forge, likewise
+plan=()                    # what will be fetched, in words
+lacking=()                 # what only the user can provide
+
+is_installed() { [ "$(dpkg-query -Wf '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]; }
+
+want_packages() {
+  local package
+  for package; do
+    [[ " ${packages[*]} " == *" $package "* ]] || is_installed "$package" || packages+=("$package")
+  done
+}
+
+# want_conda NAME [OPTION | PACKAGE]...: build/conda/NAME.
+want_conda() {
+  [ -e "$build/conda/$1/.complete" ] && return
+  environments[$1]=${*:2}
+  want_packages ca-certificates
+}
+
+want_rust() {
+  local least found
+  least=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+  found=$(cargo --version 2>/dev/null | cut -d ' ' -f 2) || true
+  printf '%s\n' "$least" "$found" | sort -CV ||
+    lacking+=("Rust $least or later${found:+, not $found}: see https://rustup.rs")
+  command -v cc >/dev/null || want_packages gcc libc6-dev
+}
+
+stop_if_lacking() {
+  ((${#lacking[@]} == 0)) || die "install these, then run this again:$(printf '\n  %s' "${lacking[@]}")"
+}
+
+install_wanted() {
+  local conda name words as_root=()
   conda=$(type -P micromamba mamba conda | head -n 1) || true
-  [ -n "$conda" ] || die "micromamba, mamba or conda is needed to install $* from conda-forge"
-  say "installing $* from conda-forge into $prefix"
-  rm -rf "$prefix"
-  logged "$build/logs/conda.log" "$conda" create -y -p "$prefix" --override-channels -c conda-forge "$@"
-  touch "$prefix/.complete"
+  [[ $conda || ${#environments[@]} == 0 ]] || lacking+=("micromamba, mamba or conda, for packages from conda-forge")
+  for name in "${!environments[@]}"; do
+    plan+=("from conda-forge, into build/conda/$name: ${environments[$name]#--no-deps }")
+  done
+  ((${#packages[@]} == 0)) || plan=("from Debian, as root: ${packages[*]}" "${plan[@]}")
+  ((${#plan[@]} == 0)) || say "this will install$(printf '\n    %s' "${plan[@]}")"
+
+  if ((${#packages[@]})); then
+    ((EUID == 0)) || as_root=(sudo)
+    if ! command -v apt-get >/dev/null; then
+      lacking+=("Debian 12, or a container of it, for its packages ${packages[*]}")
+    elif ! "${as_root[@]}" true 2>/dev/null; then
+      lacking+=("as root: apt-get install --no-install-recommends ${packages[*]}")
+    fi
+  fi
+  stop_if_lacking
+
+  ((${#packages[@]} == 0)) || install_packages "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+  for name in "${!environments[@]}"; do
+    say "installing build/conda/$name"
+    read -ra words <<<"${environments[$name]}"
+    rm -rf "$build/conda/$name"
+    logged "conda-$name" "$conda" create -y -p "$build/conda/$name" --override-channels -c conda-forge "${words[@]}"
+    touch "$build/conda/$name/.complete"
+  done
+}
+
+# Its arguments are the words that run a command as root.
+install_packages() {
+  local package unknown=()
+  say "installing Debian's packages"
+  logged apt-update "$@" apt-get update
+  for package in "${packages[@]}"; do
+    apt-cache show "$package" 2>/dev/null | grep '^Filename:' >/dev/null || unknown+=("$package")
+  done
+  ((${#unknown[@]} == 0)) ||
+    lacking+=("${unknown[*]}, which apt does not offer here; Debian 12 does, with bookworm-security in its sources")
+  stop_if_lacking
+  # After an interruption apt waits for dpkg to catch up, and then mends what dpkg could not.
+  logged dpkg "$@" sh -c 'dpkg --configure --pending || true'
+  logged apt-install "$@" apt-get install -y --fix-broken --no-remove --no-install-recommends "${packages[@]}"
 }
 
 build_loader() {
-  command -v cargo >/dev/null || die "Rust 1.89 or later is needed: see https://rustup.rs"
   say "building gpu-loader"
   cargo build --release --locked --manifest-path "$root/Cargo.toml"
 }

@@ -6,44 +6,94 @@
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 # The major version of the llvm-project checkout that LLVM_PROJECT names, if it names one.
-checkout_release() {
-  [ -z "${LLVM_PROJECT-}" ] || grep -oP 'set\(LLVM_VERSION_MAJOR \K[0-9]+' "$LLVM_PROJECT/cmake/Modules/LLVMVersion.cmake"
-}
-checkout_release >/dev/null || die "LLVM_PROJECT=$LLVM_PROJECT is not a checkout of llvm-project"
+checkout_release=
+if [ "${LLVM_PROJECT-}" ]; then
+  checkout_release=$(grep -soP 'set\(LLVM_VERSION_MAJOR \K[0-9]+' "$LLVM_PROJECT/cmake/Modules/LLVMVersion.cmake") || true
+  [[ $checkout_release && -d $LLVM_PROJECT/libc && -d $LLVM_PROJECT/runtimes ]] ||
+    die "LLVM_PROJECT=$LLVM_PROJECT is not a checkout of llvm-project, release 19 or later"
+fi
 
-# Unpacks what a runtimes build reads into build/llvm-VERSION.
-need_llvm_source() {
-  local version=$1 tree=$build/llvm-$1 scratch=$build/download-$1 mirror apt listed
-  if [ "$(checkout_release)" = "$version" ]; then
-    [[ -L $tree || ! -e $tree ]] || die "$tree was downloaded earlier; remove $build to use LLVM_PROJECT"
-    mkdir -p "$build"
-    ln -sfn "$(realpath "$LLVM_PROJECT")" "$tree"
-  fi
-  [ -d "$tree" ] && return
-  need_packages xz-utils debian-archive-keyring
-  say "downloading LLVM $version's source package"
+llvm_source() {
+  if [ "$1" = "$checkout_release" ]; then realpath "$LLVM_PROJECT"; else echo "$build/llvm-$1"; fi
+}
+
+has_llvm_source() {
+  [[ $1 == "$checkout_release" || (! -L $build/llvm-$1 && -e $build/llvm-$1/llvm/CMakeLists.txt) ]]
+}
+
+# Debian 12 has no clang 23, and 22 builds its libc.
+clang_for() { echo $(($1 < 22 ? $1 : 22)); }
+
+# Where apt gets an archive from: debian or debian-security.
+debian_mirror() {
   # shellcheck disable=SC2016 # apt expands it
-  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m 1 '/debian/$') ||
-    die "apt has no Debian mirror to take LLVM's source from"
-  rm -rf "$scratch"
-  mkdir -p "$scratch/lists/partial" "$scratch/tree"
-  local suites=("$mirror bookworm" "${mirror%/}-security bookworm-security")
-  ((version < 23)) || suites=("$mirror sid")
-  printf 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s main\n' "${suites[@]}" \
-    >"$scratch/sources.list"
-  apt=(-o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch")
-  logged "$build/logs/source-$version.log" apt-get "${apt[@]}" update
+  apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Component: main' 2>/dev/null |
+    grep -E "/$1(\.list)?/$" | sed -n 1p
+}
+
+# want_libc VERSION TARGET...: all that configure_libc needs for them.
+want_libc() {
+  local version=$1 clang target
+  shift
+  clang=$(clang_for "$version")
+  want_packages {clang,lld,llvm,clang-tools}-"$clang" "llvm-$clang-dev" zlib1g-dev cmake ninja-build python3-yaml
+  for target; do
+    if [[ $target == sm_* ]]; then
+      want_conda cuda cuda-{nvcc-tools,nvvm-tools,nvvm-impl,driver-dev,cudart-dev,cuobjdump}=12.9
+    else
+      want_conda ocml --no-deps rocm-device-libs=6.4.3
+    fi
+  done
+  if has_llvm_source "$version"; then
+    return
+  elif debian_mirror debian >/dev/null; then
+    want_packages xz-utils debian-archive-keyring
+    plan+=("from Debian, into build/llvm-$version: LLVM $version's source, a download of about 200 MB")
+  else
+    lacking+=("LLVM $version's source: name a checkout in LLVM_PROJECT, or give apt a Debian mirror")
+  fi
+}
+
+# Leaves LLVM's tarball in the folder $2, by way of package lists of its own there.
+download_llvm_source() {
+  local package=llvm-toolchain-$1 mirror security suites listed
+  local apt=(-o "Dir::Etc::SourceList=$2/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$2/lists" -o "Dir::Cache=$2")
+  mirror=$(debian_mirror debian)
+  suites=("$mirror bookworm")
+  security=$(debian_mirror debian-security) && suites+=("$security bookworm-security")
+  (($1 < 23)) || suites=("$mirror sid")
+  mkdir -p "$2/lists/partial" && cd "$2" || return
+  printf 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s main\n' "${suites[@]}" >sources.list
+  apt-get "${apt[@]}" update || return
   # A mirror may lack some of the versions that it lists, or their Debian patches.
   # Any of LLVM's own tarballs will do.
-  while read -r listed && ! compgen -G "$scratch/*.orig.tar.xz" >/dev/null; do
-    (cd "$scratch" && apt-get "${apt[@]}" source --download-only "llvm-toolchain-$version=$listed") \
-      >>"$build/logs/source-$version.log" 2>&1 || true
-  done < <(apt-cache "${apt[@]}" showsrc --only-source "llvm-toolchain-$version" | sed -n 's/^Version: //p' | sort -rV)
-  compgen -G "$scratch/*.orig.tar.xz" >/dev/null ||
-    die "LLVM $version's source could not be downloaded; see $build/logs/source-$version.log"
-  tar -xf "$scratch"/*.orig.tar.xz -C "$scratch/tree" --strip-components=1 --wildcards \
-    '*/libc/*' '*/runtimes/*' '*/cmake/*' '*/third-party/*' '*/llvm/utils/*lit/*' '*/llvm/tools/llvm-g*'
+  for listed in $(apt-cache "${apt[@]}" showsrc --only-source "$package" | sed -n 's/^Version: //p' | sort -rV); do
+    apt-get "${apt[@]}" source --download-only "$package=$listed" || true
+    compgen -G '*.orig.tar.xz' && return
+  done
+  echo "${suites[*]} gave no source of $package"
+  return 1
+}
+
+# Unpacks what a libc build reads, standalone or bootstrapping, into build/llvm-VERSION.
+need_llvm_source() {
+  local tree=$build/llvm-$1 scratch=$build/download-$1
+  # The tests read headers there, so a checkout is linked in its place.
+  if [[ $1 == "$checkout_release" && (-L $tree || ! -e $tree) ]]; then
+    mkdir -p "$build"
+    ln -sfn "$(llvm_source "$1")" "$tree"
+  fi
+  has_llvm_source "$1" && return
+  say "downloading LLVM $1's source"
+  rm -rf "$scratch"
+  logged "source-$1" download_llvm_source "$1" "$scratch"
+  say "unpacking it"
+  mkdir "$scratch/tree"
+  logged "unpack-$1" tar -xvf "$scratch"/*.orig.tar.xz -C "$scratch/tree" --strip-components=1 \
+    --anchored --wildcards --no-wildcards-match-slash --exclude='*/'{llvm,clang,lld}/{test,unittests,www} \
+    '*/'{libc,runtimes,cmake,third-party,llvm,clang,lld,libunwind}
+  rm -rf "$tree"
   mv "$scratch/tree" "$tree"
   rm -rf "$scratch"
 }
@@ -51,7 +101,6 @@ need_llvm_source() {
 # Arranges build/cuda the way clang and CMake expect a CUDA toolkit.
 need_cuda_toolkit() {
   [ -e "$build/cuda/lib64" ] && return
-  need_conda cuda cuda-{nvcc-tools,nvvm-tools,nvvm-impl,driver-dev,cudart-dev,cuobjdump}=12.9
   mkdir -p "$build/cuda/bin"
   cp -fL "$build"/conda/cuda/bin/{ptxas,nvlink,fatbinary,nvcc,cuobjdump} "$build/cuda/bin"
   ln -sfn ../conda/cuda/nvvm "$build/cuda/nvvm"
@@ -61,25 +110,28 @@ need_cuda_toolkit() {
 
 # LLVM 19 generates its headers with a program that runs on the host.
 need_header_generator() {
-  local tree=$build/llvm-19 config=/usr/lib/llvm-19/bin/llvm-config flags libraries
+  local tree config=/usr/lib/llvm-19/bin/llvm-config flags libraries
   [ -x "$build/hdrgen-19" ] && return
+  tree=$(llvm_source 19)
   say "building LLVM 19's header generator"
   read -ra flags < <($config --cxxflags --ldflags | xargs)
   read -ra libraries < <($config --link-static --libs tablegen support)
-  logged "$build/logs/hdrgen.log" clang++-19 "${flags[@]}" -I"$tree/libc" \
+  logged hdrgen clang++-19 "${flags[@]}" -I"$tree/libc" \
     "$tree"/libc/utils/{HdrGen,LibcTableGenUtil}/*.cpp "${libraries[@]}" -lz -l:libzstd.so.1 -o "$build/hdrgen-19"
 }
 
 # Configures build/libc-VERSION-TARGET with GpuLoader.cmake, or with a third
 # argument of "stock", build/libc-VERSION-TARGET-stock without it. Sets libc_build.
 configure_libc() {
-  local version=$1 target=$2 stock=${3-} triple options=()
-  local clang=$((version < 22 ? version : 22)) # Debian 12 has no clang 23, and 22 builds its libc.
-  local tools=/usr/lib/llvm-$clang/bin
+  local version=$1 target=$2 stock=${3-} tools runtimes configured triple options=()
+  tools=/usr/lib/llvm-$(clang_for "$version")/bin
+  runtimes=$(llvm_source "$version")/runtimes
   libc_build=$build/libc-$version-$target${stock:+-stock}
-  need_packages {clang,lld,llvm,clang-tools}-"$clang" "llvm-$clang-dev" zlib1g-dev cmake ninja-build python3-yaml
   need_llvm_source "$version"
   PATH=$build/cuda/bin:$tools:$PATH
+  # CMake cannot move a build to other sources, as when LLVM_PROJECT changes.
+  configured=$(grep -soP '^CMAKE_HOME_DIRECTORY:INTERNAL=\K.*' "$libc_build/CMakeCache.txt") || true
+  [ "$configured" -ef "$runtimes" ] || rm -rf "$libc_build"
   [ "$libc_build/build.ninja" -nt "${BASH_SOURCE[0]}" ] && return
 
   if [[ $target == sm_* ]]; then
@@ -87,7 +139,6 @@ configure_libc() {
     triple=nvptx64-nvidia-cuda
     options+=("-DCUDAToolkit_ROOT=$build/cuda")
   else
-    need_conda ocml --no-deps rocm-device-libs=6.4.3
     triple=amdgcn-amd-amdhsa
     options+=("-DAMDDeviceLibs_DIR=$build/conda/ocml/lib/cmake/AMDDeviceLibs")
     [[ $target != gfx942 || $stock ]] || options+=(-DGPU_LOADER_DEVICE=emulator)
@@ -112,9 +163,8 @@ configure_libc() {
       ;;
   esac
 
-  say "configuring $libc_build"
-  logged "$build/logs/$(basename "$libc_build").log" cmake -G Ninja -Wno-dev \
-    -S "$build/llvm-$version/runtimes" -B "$libc_build" -DCMAKE_BUILD_TYPE=Release \
+  say "configuring $libc_build from $runtimes"
+  logged "${libc_build##*/}" cmake -G Ninja -Wno-dev -S "$runtimes" -B "$libc_build" -DCMAKE_BUILD_TYPE=Release \
     -DLLVM_ENABLE_RUNTIMES=libc -DLLVM_LIBC_FULL_BUILD=ON -DLLVM_INCLUDE_TESTS=ON \
     -DCMAKE_C_COMPILER="$tools/clang" -DCMAKE_CXX_COMPILER="$tools/clang++" -DPython3_EXECUTABLE=/usr/bin/python3 \
     -D{CMAKE_C_COMPILER_TARGET,CMAKE_CXX_COMPILER_TARGET,LLVM_DEFAULT_TARGET_TRIPLE,LIBC_TARGET_TRIPLE}="$triple" \
@@ -126,24 +176,24 @@ configure_libc() {
 # expression, less those that match a second one.
 build_images() {
   local images
-  logged "$build/logs/$(basename "$libc_build").log" ninja -C "$libc_build" build.ninja
+  logged "${libc_build##*/}-refresh" ninja -C "$libc_build" build.ninja
   mapfile -t images < <(ninja -C "$libc_build" -t targets all |
     sed -nE 's/^(libc\.[^:]*\.__build__): phony$/\1/p' | grep -E "$1" | grep -vE "${2:-^$}")
   ((${#images[@]})) || die "no image in $libc_build matches $1"
   say "building ${#images[@]} images in $libc_build"
-  logged "$build/logs/$(basename "$libc_build")-images.log" ninja -C "$libc_build" "${images[@]}"
+  logged "${libc_build##*/}-images" ninja -C "$libc_build" "${images[@]}"
 }
 
 # Builds LLVM 22's own NVIDIA loader as build/upstream-loader, to measure against.
 need_upstream_loader() {
-  local tree=$build/llvm-22 flags
+  local tree flags
   [ -x "$build/upstream-loader" ] && return
-  need_packages clang-22 lld-22 llvm-22-dev zlib1g-dev
+  tree=$(llvm_source 22)
   need_llvm_source 22
   need_cuda_toolkit
   say "building upstream's loader"
   read -ra flags < <(llvm-config-22 --link-static --ldflags --libs object support option binaryformat targetparser | xargs)
-  logged "$build/logs/upstream-loader.log" clang++-22 -O2 -std=c++17 -fno-rtti -fuse-ld=lld -s -Wl,--gc-sections \
+  logged upstream-loader clang++-22 -O2 -std=c++17 -fno-rtti -fuse-ld=lld -s -Wl,--gc-sections \
     -DNVPTX_SUPPORT -DLIBC_NAMESPACE=__llvm_libc_common_utils \
     -I/usr/lib/llvm-22/include -I"$tree/libc" -I"$build/cuda/include" \
     "$tree"/llvm/tools/llvm-gpu-loader/{llvm-gpu-loader,nvptx}.cpp \
