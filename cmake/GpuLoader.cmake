@@ -10,6 +10,22 @@ if(CMAKE_VERSION VERSION_LESS 3.20)
   message(FATAL_ERROR "GpuLoader.cmake needs CMake 3.20 or later.")
 endif()
 
+set(_gpu_loader_triples "^(amdg|nvptx)")
+# A bootstrapping build configures runtimes/ once for each triple, and hands it the
+# variables with this prefix.
+if(PROJECT_NAME STREQUAL "LLVM")
+  foreach(triple IN LISTS LLVM_RUNTIME_TARGETS ITEMS amdgcn-amd-amdhsa nvptx64-nvidia-cuda)
+    if(triple MATCHES "${_gpu_loader_triples}")
+      set(RUNTIMES_${triple}_CMAKE_PROJECT_INCLUDE "${CMAKE_CURRENT_LIST_FILE}")
+    endif()
+  endforeach()
+  return()
+endif()
+# RUNTIMES_CMAKE_ARGS and LLVM_EXTERNAL_PROJECT_PASSTHROUGH also reach the host's runtimes.
+if(HAVE_LLVM_LIT AND NOT CMAKE_CXX_COMPILER_TARGET MATCHES "${_gpu_loader_triples}")
+  return()
+endif()
+
 find_program(GPU_LOADER_EXECUTABLE gpu-loader
   HINTS "${CMAKE_CURRENT_LIST_DIR}/../target/release" "${CMAKE_CURRENT_LIST_DIR}/../../../bin"
   NO_CMAKE_FIND_ROOT_PATH
@@ -32,7 +48,7 @@ set(GPU_LOADER_RESULTS_DIR "${CMAKE_BINARY_DIR}/gpu-benchmark-results" CACHE PAT
 option(GPU_LOADER_KEEP_WARM "Hold the device open between launches, as --keep-warm does" OFF)
 set(GPU_LOADER_BASELINE "" CACHE PATH
   "Earlier results, a file or a folder, that gpu-benchmark ends by comparing with")
-set(GPU_LOADER_INCLUDE "" CACHE STRING
+set(GPU_LOADER_INCLUDE "" CACHE FILEPATH
   "CMake files that call add_benchmark for benchmarks outside LLVM's tree")
 set(LIBC_INCLUDE_BENCHMARKS ON CACHE BOOL "Build libc's benchmarks")
 
@@ -73,6 +89,11 @@ function(_gpu_loader_become_loader)
     set(CMAKE_CROSSCOMPILING_EMULATOR "" PARENT_SCOPE)
   else()
     set(CMAKE_CROSSCOMPILING_EMULATOR "${launcher}" PARENT_SCOPE)
+    # libc's lit format splits the emulator's path as a shell would.
+    if(launcher MATCHES " " AND NOT LIBC_TEST_CMD)
+      cmake_language(DEFER CALL file APPEND "${CMAKE_BINARY_DIR}/libc/test/lit.site.cfg.py"
+        "import shlex\nconfig.libc_test_cmd = shlex.quote(config.libc_crosscompiling_emulator)\n")
+    endif()
   endif()
 endfunction()
 
@@ -92,7 +113,7 @@ function(_gpu_loader_adopt_benchmark)
   get_fq_target_name(${benchmark_name} target)
   list(JOIN given_LOADER_ARGS " " arguments)
   cmake_language(EVAL CODE
-    "cmake_language(DEFER CALL _gpu_loader_embed_arguments [[${target}.__build__]] [==[${arguments}]==])")
+    "cmake_language(DEFER CALL _gpu_loader_finish_image [[${target}.__build__]] [==[${arguments}]==])")
 
   get_property(scheduled GLOBAL PROPERTY _GPU_LOADER_HARNESS_SCHEDULED)
   if(NOT scheduled)
@@ -116,14 +137,20 @@ function(_gpu_loader_skip_if_unlinkable)
   endif()
 endfunction()
 
-function(_gpu_loader_embed_arguments image arguments)
+function(_gpu_loader_finish_image image arguments)
   # libc drops a benchmark whose functions the target lacks.
-  if(TARGET ${image})
-    string(REGEX REPLACE "([\\\"])" "\\\\\\1" GPU_LOADER_ARGS "${arguments}")
-    set(source "${CMAKE_CURRENT_BINARY_DIR}/${image}.loader_args.cpp")
-    configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../harness/loader_args.cpp.in" "${source}" @ONLY)
-    target_sources(${image} PRIVATE "${source}")
+  if(NOT TARGET ${image})
+    return()
   endif()
+  string(REGEX REPLACE "([\\\"])" "\\\\\\1" GPU_LOADER_ARGS "${arguments}")
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${image}.loader_args.cpp")
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../harness/loader_args.cpp.in" "${source}" @ONLY)
+  target_sources(${image} PRIVATE "${source}")
+
+  # libc leaves the path of the vendor's math library unquoted.
+  get_target_property(options ${image} COMPILE_OPTIONS)
+  list(TRANSFORM options REPLACE "^(SHELL:-Xclang -mlink-builtin-bitcode -Xclang )(/.*)" "\\1\"\\2\"")
+  set_target_properties(${image} PROPERTIES COMPILE_OPTIONS "${options}")
 endfunction()
 
 # Runs at the end of libc/benchmarks/gpu, where add_benchmark can be called.

@@ -1,73 +1,101 @@
-//! GpuLoader.cmake in real libc builds, up to the loader's command line.
+//! GpuLoader.cmake in real libc builds, standalone and bootstrapping.
 
 mod support;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use support::{Build, assert_mentions, nvidia, root, stderr, stdout};
+use support::{Build, LOADER, assert_mentions, nvidia, root, stderr, stdout};
+use tempfile::TempDir;
+
+const AMD: &str = "amdgcn-amd-amdhsa";
+const NVIDIA: &str = "nvptx64-nvidia-cuda";
+/// Debian's clang, lld and LLVM tools.
+const TOOLS: &str = "/usr/lib/llvm-22/bin";
+
+/// The stdout of a command that must succeed.
+#[track_caller]
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}\n{}{}", stdout(&output), stderr(&output));
+    stdout(&output)
+}
+
+fn ninja(folder: &Path) -> Command {
+    let mut ninja = Command::new("ninja");
+    ninja.current_dir(folder);
+    ninja
+}
+
+/// Configures `source` into `out`, both of them in `folder`.
+fn cmake(folder: &TempDir, source: &str) -> Command {
+    let mut cmake = Command::new("cmake");
+    cmake.args(["-G", "Ninja", "-S", source, "-B", "out"]).current_dir(folder);
+    cmake
+}
+
+fn include_argument() -> String {
+    format!("-DCMAKE_PROJECT_INCLUDE={}/cmake/GpuLoader.cmake", root().display())
+}
+
+/// A variable of the build that scripts/test made for the emulator.
+fn cached(release: u32, name: &str) -> String {
+    let cache = fs::read_to_string(Build::new(release, "gfx942").0.join("CMakeCache.txt")).unwrap();
+    let line = cache.lines().find(|line| line.starts_with(&format!("{name}:"))).unwrap();
+    line.split_once('=').unwrap().1.into()
+}
+
+/// A folder with a space in its name, and LLVM's source in it as `llvm-project`.
+fn folder_with_source(release: u32) -> TempDir {
+    let folder = tempfile::Builder::new().prefix("with space ").tempdir().unwrap();
+    let runtimes = PathBuf::from(cached(release, "CMAKE_HOME_DIRECTORY"));
+    symlink(runtimes.parent().unwrap(), folder.path().join("llvm-project")).unwrap();
+    folder
+}
 
 /// The command lines that `ninja TARGET` would give the loader.
-fn loader_commands(build: &Build, target: &str) -> Vec<String> {
-    let output = Command::new("ninja")
-        .arg("-C")
-        .arg(&build.0)
-        .args(["-t", "commands", target])
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{}", stderr(&output));
-    let launcher = format!("{}/gpu-loader-launcher ", build.0.display());
-    let arguments =
-        |line: &str| Some(line.split_once(&launcher)?.1.replace(build.0.to_str().unwrap(), ""));
-    stdout(&output).lines().filter_map(arguments).collect()
+fn loader_commands(build: &Path, target: &str) -> Vec<String> {
+    let arguments = |line: &str| {
+        let (_, after) = line.split_once("/gpu-loader-launcher")?;
+        let mut words = shlex::split(after.trim_start_matches('"'))?;
+        let image = words.pop()?;
+        words.push(image.rsplit_once("/libc/")?.1.into());
+        Some(words.join(" "))
+    };
+    run(ninja(build).args(["-t", "commands", target])).lines().filter_map(arguments).collect()
+}
+
+#[track_caller]
+fn assert_benchmarks_use_the_loader(build: &Path, count: usize) {
+    let image = |name| {
+        format!("benchmarks/gpu/src/ctype/libc.benchmarks.gpu.src.ctype.{name}_benchmark.__build__")
+    };
+    let mut suite = loader_commands(build, "libc-gpu-ctype-benchmarks");
+    suite.sort();
+    assert_eq!(suite, [format!("--threads 64 {}", image("isalnum")), image("isalpha")]);
+    let all = loader_commands(build, "gpu-benchmark");
+    assert_eq!(all.iter().filter(|command| command.contains("/gpu/src/")).count(), count);
 }
 
 #[test]
 fn every_benchmark_target_runs_through_the_loader_with_its_arguments() {
     for (release, count) in [(19, 2), (22, 10), (23, 10)] {
-        let build = Build::new(release, &nvidia().target);
-        let image = |name| {
-            format!(
-                "/libc/benchmarks/gpu/src/ctype/libc.benchmarks.gpu.src.ctype.{name}_benchmark.__build__"
-            )
-        };
-        let mut suite = loader_commands(&build, "libc-gpu-ctype-benchmarks");
-        suite.sort();
-        assert_eq!(suite, [format!("--threads 64 {}", image("isalnum")), image("isalpha")]);
-        let all = loader_commands(&build, "gpu-benchmark");
-        assert_eq!(all.iter().filter(|command| command.contains("/gpu/src/")).count(), count);
+        assert_benchmarks_use_the_loader(&Build::new(release, &nvidia().target).0, count);
     }
 }
 
 #[test]
-fn lit_is_given_the_loader_on_llvm_23() {
-    let site = Build::new(23, &nvidia().target).0.join("libc/test/lit.site.cfg.py");
-    let text = fs::read_to_string(site).unwrap();
-    let line =
-        text.lines().find(|line| line.starts_with("config.libc_crosscompiling_emulator")).unwrap();
-    assert_mentions(line, &["gpu-loader-launcher"]);
-}
-
-#[test]
 fn an_installed_copy_builds_a_benchmark_from_anywhere() {
-    let folder = tempfile::Builder::new().prefix("with space ").tempdir().unwrap();
-    let install = || {
-        Command::new(support::LOADER)
-            .args(["install", "--upstream-names", "first"])
-            .current_dir(&folder)
-            .output()
-            .unwrap()
-    };
-    assert!(install().status.success());
-    let printed = stdout(&install());
-    assert_eq!(
-        printed,
-        format!(
-            "-DCMAKE_PROJECT_INCLUDE={}/first/share/gpu-loader/cmake/GpuLoader.cmake\n",
-            folder.path().display()
-        )
-    );
+    let folder = folder_with_source(22);
+    let mut install = Command::new(LOADER);
+    install.args(["install", "--upstream-names", "first"]).current_dir(&folder);
+    assert_mentions(&stderr(&install.output().unwrap()), &["runtimes-<triple>-bins"]);
+    let printed = run(&mut install);
+    let file = folder.path().join("first/share/gpu-loader/cmake/GpuLoader.cmake");
+    assert_eq!(printed, format!("-DCMAKE_PROJECT_INCLUDE={}\n", file.display()));
+
     let prefix = folder.path().join("moved");
     fs::rename(folder.path().join("first"), &prefix).unwrap();
     for (name, text) in [
@@ -76,65 +104,111 @@ fn an_installed_copy_builds_a_benchmark_from_anywhere() {
     ] {
         assert_mentions(&fs::read_to_string(prefix.join("share").join(name)).unwrap(), &[text]);
     }
-    assert!(
-        Command::new(prefix.join("bin/nvptx-loader"))
-            .arg("--version")
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    run(Command::new(prefix.join("bin/nvptx-loader")).arg("--version"));
 
-    // The settings of a real build, but for what GpuLoader.cmake brings.
-    let cache = fs::read_to_string(Build::new(22, "gfx942").0.join("CMakeCache.txt")).unwrap();
-    let is_given = |line: &&str| {
-        [
-            "LLVM_",
-            "LIBC_TARGET_TRIPLE",
-            "CMAKE_C_COMPILER",
-            "CMAKE_CXX_COMPILER",
-            "CMAKE_TRY",
-            "CMAKE_BUILD_TYPE",
-            "Python3_EXE",
-        ]
-        .iter()
-        .any(|start| line.starts_with(start))
-            && !line.contains(":INTERNAL")
-    };
-    let mut cmake = Command::new("cmake");
-    cmake
-        .args([
-            "-G",
-            "Ninja",
-            "-B",
-            "out",
-            "-DGPU_LOADER_DEVICE=emulator",
-            "-DGPU_LOADER_BASELINE=old",
-            "-S",
-        ])
-        .arg(root().join("build/llvm-22/runtimes"));
-    cmake
-        .args(cache.lines().filter(is_given).map(|line| format!("-D{line}")))
-        .arg(printed.trim_end().replace("/first/", "/moved/"));
-    let output = cmake.current_dir(&folder).output().unwrap();
-    assert!(output.status.success(), "{}", stderr(&output));
-    let ninja = |words: &[&str]| {
-        Command::new("ninja").args(words).current_dir(folder.path().join("out")).output().unwrap()
-    };
-    let output = ninja(&["libc.benchmarks.gpu.src.math.logf_benchmark"]);
-    assert!(output.status.success(), "{}", stdout(&output));
-    assert_mentions(&stdout(&output), &["LogfNormal_128", "Mean instructions"]);
-    assert!(
-        folder
-            .path()
-            .join("out/gpu-benchmark-results/libc.benchmarks.gpu.src.math.logf_benchmark.json")
-            .exists()
-    );
-    let commands = stdout(&ninja(&["-t", "commands", "gpu-benchmark"]));
+    let settings = "CMAKE_BUILD_TYPE CMAKE_TRY_COMPILE_TARGET_TYPE Python3_EXECUTABLE \
+        CMAKE_C_COMPILER CMAKE_C_COMPILER_TARGET CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_TARGET \
+        LLVM_ENABLE_RUNTIMES LLVM_LIBC_FULL_BUILD LLVM_DEFAULT_TARGET_TRIPLE LIBC_TARGET_TRIPLE";
+    fs::write(folder.path().join("mine.cmake"), "message(STATUS \"mine was read\")").unwrap();
+    symlink(root().join("build/conda/ocml"), folder.path().join("ocml")).unwrap();
+    let configured = run(cmake(&folder, "llvm-project/runtimes")
+        .args(settings.split(' ').map(|name| format!("-D{name}={}", cached(22, name))))
+        .args(["-DGPU_LOADER_DEVICE=emulator", "-DGPU_LOADER_BASELINE=old"])
+        .arg("-DGPU_LOADER_INCLUDE=mine.cmake")
+        .arg(format!("-DCMAKE_PREFIX_PATH={}/ocml", folder.path().display()))
+        .arg(printed.trim_end().replace("/first/", "/moved/")));
+    assert_mentions(&configured, &["mine was read"]);
+
+    let out = folder.path().join("out");
+    let benchmark = "libc.benchmarks.gpu.src.math.logf_benchmark";
+    assert_mentions(&run(ninja(&out).arg(benchmark)), &["AmdLogfNormal_128", "Mean instructions"]);
+    assert!(out.join(format!("gpu-benchmark-results/{benchmark}.json")).exists());
+    let commands = run(ninja(&out).args(["-t", "commands", "gpu-benchmark"]));
     assert_mentions(
         commands.lines().last().unwrap(),
         &["/moved/bin/gpu-loader", "compare", "/old", "gpu-benchmark-results"],
     );
+}
+
+/// A build of llvm/ for the host and both GPUs. Debian's tools take the place of those
+/// that it would compile first.
+struct Bootstrap(TempDir);
+
+impl Bootstrap {
+    /// Each option is a triple, and a variable with its value.
+    fn new(release: u32, options: &[(&str, &str)]) -> Self {
+        let folder = folder_with_source(release);
+        let loader = format!("GPU_LOADER_EXECUTABLE={LOADER}");
+        let for_both = ["LLVM_ENABLE_RUNTIMES=libc", "LLVM_INCLUDE_TESTS=ON", &loader];
+        let for_both = for_both.into_iter().flat_map(|option| [(AMD, option), (NVIDIA, option)]);
+        let options = for_both.chain(options.iter().copied());
+        run(cmake(&folder, "llvm-project/llvm")
+            .arg(include_argument())
+            .args(["-DCMAKE_BUILD_TYPE=Release", "-DPython3_EXECUTABLE=/usr/bin/python3"])
+            .args(["-DLLVM_ENABLE_PROJECTS=clang;lld", "-DLLVM_TARGETS_TO_BUILD=AMDGPU;NVPTX"])
+            .args(["-DLLVM_INCLUDE_TESTS=OFF", "-DLLVM_INCLUDE_BENCHMARKS=OFF"])
+            .arg(format!("-DLLVM_RUNTIME_TARGETS=default;{AMD};{NVIDIA}"))
+            .arg("-DLLVM_ENABLE_RUNTIMES=libunwind")
+            // This shows the file to the host's runtimes.
+            .arg(format!("-DRUNTIMES_CMAKE_ARGS={}", include_argument()))
+            .args(options.map(|(triple, option)| format!("-DRUNTIMES_{triple}_{option}")))
+            .envs([("CC", format!("{TOOLS}/clang")), ("CXX", format!("{TOOLS}/clang++"))]));
+        for tool in fs::read_dir(TOOLS).unwrap().map(Result::unwrap) {
+            symlink(tool.path(), folder.path().join("out/bin").join(tool.file_name())).unwrap();
+        }
+        Self(folder)
+    }
+
+    /// Runs LLVM's own step that configures one build of runtimes/, and none of the steps
+    /// before it. Returns that build's folder.
+    fn configure(&self, name: &str) -> PathBuf {
+        let out = self.0.path().join("out");
+        let stamp = format!("runtimes/{name}-stamps/{name}-configure");
+        let step = run(ninja(&out).args(["-t", "commands", "-s", &stamp]));
+        run(Command::new("sh").args(["-c", &step]));
+        out.join(format!("runtimes/{name}-bins"))
+    }
+}
+
+#[test]
+fn a_bootstrapping_build_runs_benchmarks_and_tests() {
+    let include =
+        format!("GPU_LOADER_INCLUDE={}/benches/benchmarks.cmake;mine.cmake", root().display());
+    let build = Bootstrap::new(
+        22,
+        &[
+            (AMD, "GPU_LOADER_DEVICE=emulator"),
+            (AMD, "GPU_LOADER_BASELINE=gpu-benchmark-results"),
+            (AMD, &include),
+            (NVIDIA, "LIBC_GPU_TEST_ARCHITECTURE=sm_90"),
+        ],
+    );
+    let mine = build.0.path().join(format!("out/runtimes/runtimes-{AMD}-bins/mine.cmake"));
+    fs::write(mine, "add_custom_target(mine)").unwrap();
+    let amd = build.configure(&format!("runtimes-{AMD}"));
+    let tests = [
+        "libc.test.src.ctype.isalpha_test.__hermetic__",
+        "libc.test.integration.startup.gpu.startup_args_test",
+    ];
+    assert_mentions(&run(ninja(&amd).arg("mine").args(tests)), &["FAIL: 0"]);
+    let output = run(ninja(&amd).arg("gpu-benchmark").env("GPU_LOADER_FILTER", "_128$"));
+    assert_mentions(&output, &["Mean instructions", "Sin_128", "LogfNormal_128", "Verdict"]);
+
+    assert_benchmarks_use_the_loader(&build.configure(&format!("runtimes-{NVIDIA}")), 10);
+    assert!(!build.configure("runtimes").join("gpu-loader-launcher").exists());
+}
+
+/// Its llvm/ names llvm-gpu-loader as the emulator, and its check-libc runs lit.
+#[test]
+fn a_bootstrapping_build_of_llvm_23_runs_tests_under_lit() {
+    let flags = format!("CMAKE_CXX_FLAGS={}", cached(23, "CMAKE_CXX_FLAGS"));
+    let build = Bootstrap::new(23, &[(AMD, "GPU_LOADER_DEVICE=emulator"), (AMD, &flags)]);
+    let amd = build.configure(&format!("runtimes-{AMD}"));
+    run(ninja(&amd).arg("libc.test.integration.startup.gpu.startup_args_test.__build__"));
+    let lit = build.0.path().join("llvm-project/llvm/utils/lit/lit.py");
+    let output =
+        run(Command::new("/usr/bin/python3").arg("-B").arg(lit).arg(amd.join("libc/test")));
+    assert_mentions(&output, &["Passed: 1"]);
 }
 
 /// A project with only the file by which GpuLoader.cmake knows libc, and a loader that
@@ -155,20 +229,12 @@ fn the_launcher_passes_on_awkward_paths_as_text() {
         fs::write(path(name), text).unwrap();
     }
     fs::set_permissions(path("loader"), fs::Permissions::from_mode(0o755)).unwrap();
-    let mut cmake = Command::new("cmake");
-    cmake.args(["-G", "Ninja", "-S", "runtimes", "-B", "out"]).current_dir(&folder);
-    cmake.arg(format!("-DCMAKE_PROJECT_INCLUDE={}/cmake/GpuLoader.cmake", root().display()));
-    let output = cmake
-        .arg(format!("-DGPU_LOADER_EXECUTABLE={}", path("loader").display()))
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{}", stderr(&output));
+    run(cmake(&folder, "runtimes")
+        .arg(include_argument())
+        .arg(format!("-DGPU_LOADER_EXECUTABLE={}", path("loader").display())));
 
     let mut launcher = Command::new(path("out/gpu-loader-launcher"));
     let expected = format!("{}\nx y\n\n", path("out/gpu-benchmark-results").display());
-    assert_eq!(stdout(&launcher.args(["x y", ""]).output().unwrap()), expected);
-    assert_eq!(
-        stdout(&launcher.env("GPU_LOADER_RESULTS_DIR", "mine").output().unwrap()),
-        "mine\nx y\n\n"
-    );
+    assert_eq!(run(launcher.args(["x y", ""])), expected);
+    assert_eq!(run(launcher.env("GPU_LOADER_RESULTS_DIR", "mine")), "mine\nx y\n\n");
 }

@@ -1,7 +1,7 @@
 //! `gpu-loader install`: everything that goes with the program, from the program alone.
 
 use std::fs;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
@@ -89,7 +89,14 @@ pub fn run(session: &mut Session, arguments: Arguments) -> Result<Ending, Failur
         "-DCMAKE_PROJECT_INCLUDE={}\n",
         share.join("gpu-loader").join(CMAKE_FILE).display()
     );
-    session.print(&argument).map(|()| Ending::SUCCESS)
+    session.print(&argument)?;
+    let _ = writeln!(
+        session.streams.stderr,
+        "gpu-loader: note: give that to cmake, for runtimes/ or for a bootstrapping build of llvm/.\n\
+         In the latter, run `ninja gpu-benchmark` in runtimes/runtimes-<triple>-bins, and write \
+         options as\n-DRUNTIMES_<triple>_GPU_LOADER_..."
+    );
+    Ok(Ending::SUCCESS)
 }
 
 /// Makes a file's folder, and names the file in any failure.
