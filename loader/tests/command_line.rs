@@ -19,8 +19,10 @@ fn folder() -> TempDir {
 }
 
 fn run_as(loader: impl AsRef<Path>, folder: &TempDir, words: &str) -> Output {
-    let mut command = Command::new(loader.as_ref());
+    // With shared locks, one test's benchmark would say that it waits for another's.
+    let (mut command, locks) = (Command::new(loader.as_ref()), TempDir::new().unwrap());
     command
+        .env("XDG_RUNTIME_DIR", locks.path())
         .args(words.split_whitespace())
         .current_dir(folder)
         .env("CUDA_VISIBLE_DEVICES", "")
