@@ -153,11 +153,22 @@ function(_gpu_loader_finish_image image arguments)
   set_target_properties(${image} PROPERTIES COMPILE_OPTIONS "${options}")
 endfunction()
 
+# LLVM 20's and 21's benchmarks call a function that libc has lost. 19 has it
+# in each target's own header.
+function(_gpu_loader_mend_llvm_20)
+  file(STRINGS "${LIBC_SOURCE_DIR}/benchmarks/gpu/timing/nvptx/timing.h" calls REGEX "memory_fence")
+  if(calls AND NOT EXISTS "${LIBC_SOURCE_DIR}/src/__support/GPU/nvptx/utils.h")
+    cmake_path(SET header NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../harness/llvm20.h")
+    target_compile_options(LibcGpuBenchmark.hermetic PUBLIC "-include${header}")
+  endif()
+endfunction()
+
 # Runs at the end of libc/benchmarks/gpu, where add_benchmark can be called.
 function(_gpu_loader_use_harness)
   cmake_path(SET harness NORMALIZE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../harness/libc_benchmarks.cpp")
   set_target_properties(LibcGpuBenchmark.hermetic PROPERTIES SOURCES "${harness}")
   target_compile_options(LibcGpuBenchmark.hermetic PRIVATE -fno-access-control)
+  _gpu_loader_mend_llvm_20()
   foreach(file IN LISTS GPU_LOADER_INCLUDE)
     include("${file}")
   endforeach()

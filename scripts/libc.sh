@@ -36,7 +36,12 @@ want_libc() {
   local version=$1 clang target
   shift
   clang=$(clang_for "$version")
-  want_packages {clang,lld,llvm,clang-tools}-"$clang" "llvm-$clang-dev" zlib1g-dev cmake ninja-build python3-yaml
+  if ((clang == 21)); then # Debian 12 lacks it.
+    want_conda clang-21 {clang,clangxx,clang-tools,lld,llvm-tools}=21
+  else
+    want_packages {clang,lld,llvm,clang-tools}-"$clang" "llvm-$clang-dev" zlib1g-dev
+  fi
+  want_packages cmake ninja-build python3-yaml
   for target; do
     if [[ $target == sm_* ]]; then
       want_conda cuda cuda-{nvcc-tools,nvvm-tools,nvvm-impl,driver-dev,cudart-dev,cuobjdump}=12.9
@@ -62,7 +67,7 @@ download_llvm_source() {
   mirror=$(debian_mirror debian)
   suites=("$mirror bookworm")
   security=$(debian_mirror debian-security) && suites+=("$security bookworm-security")
-  (($1 < 23)) || suites=("$mirror sid")
+  (($1 == 19 || $1 == 22)) || suites=("$mirror sid")
   mkdir -p "$2/lists/partial" && cd "$2" || return
   printf 'deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s main\n' "${suites[@]}" >sources.list
   apt-get "${apt[@]}" update || return
@@ -125,6 +130,7 @@ need_header_generator() {
 configure_libc() {
   local version=$1 target=$2 stock=${3-} tools runtimes configured triple options=()
   tools=/usr/lib/llvm-$(clang_for "$version")/bin
+  ((version != 21)) || tools=$build/conda/clang-21/bin
   runtimes=$(llvm_source "$version")/runtimes
   libc_build=$build/libc-$version-$target${stock:+-stock}
   need_llvm_source "$version"
@@ -170,6 +176,8 @@ configure_libc() {
     -D{CMAKE_C_COMPILER_TARGET,CMAKE_CXX_COMPILER_TARGET,LLVM_DEFAULT_TARGET_TRIPLE,LIBC_TARGET_TRIPLE}="$triple" \
     -DCMAKE_{C,CXX}_COMPILER_WORKS=ON -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY \
     -DLIBC_GPU_TEST_ARCHITECTURE="$target" "${options[@]}"
+  # LLVM 21's sprintf includes this header without depending on it.
+  ((version != 21)) || logged inttypes ninja -C "$libc_build" libc/include/inttypes.h
 }
 
 # Builds the images in libc_build whose target names match an extended regular

@@ -12,12 +12,13 @@ use super::ending::{Ending, Failure};
 use super::session::Session;
 
 const CMAKE_FILE: &str = "cmake/GpuLoader.cmake";
-const SHARED: [(&str, &str); 6] = [
+const SHARED: [(&str, &str); 7] = [
     (CMAKE_FILE, include_str!("../../../cmake/GpuLoader.cmake")),
     ("harness/busy_wait.h", include_str!("../../../harness/busy_wait.h")),
     ("harness/stopwatch.h", include_str!("../../../harness/stopwatch.h")),
     ("harness/libc_benchmarks.cpp", include_str!("../../../harness/libc_benchmarks.cpp")),
     ("harness/loader_args.cpp.in", include_str!("../../../harness/loader_args.cpp.in")),
+    ("harness/llvm20.h", include_str!("../../../harness/llvm20.h")),
     ("harness/sampling.h", include_str!("../../../harness/sampling.h")),
 ];
 const COMPLETIONS: [(Shell, &str); 3] = [

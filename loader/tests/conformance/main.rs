@@ -71,5 +71,9 @@ fn main() {
             }
         }
     }
+    if !support::has_llvm_21() {
+        let unbuilt = || Err("run scripts/test --llvm-21".into());
+        trials.push(Trial::test("emulator::llvm21", unbuilt).with_ignored_flag(true));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

@@ -48,9 +48,13 @@ namespace gpu = libc::gpu;
 
 #if LLVM_RELEASE >= 20
 constexpr uint32_t WRITE_LINE = LIBC_WRITE_TO_STDOUT_NEWLINE;
-constexpr uint32_t INCREMENT = LIBC_TEST_INCREMENT;
 #else
 constexpr uint16_t WRITE_LINE = RPC_WRITE_TO_STDOUT_NEWLINE;
+#endif
+
+#if LLVM_RELEASE >= 22
+constexpr uint32_t INCREMENT = LIBC_TEST_INCREMENT;
+#else
 constexpr uint16_t INCREMENT = 0x8001;
 #endif
 

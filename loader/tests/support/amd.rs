@@ -18,7 +18,8 @@ pub fn hardware() -> Backend {
     let mut shell = Command::new("bash");
     shell.args(["-c", ". scripts/common.sh && amd_architecture"]).current_dir(root());
     let target = stdout(&shell.output().unwrap()).trim().to_string();
-    let absent = Backend { name: "amd", device: "auto", present: false, ..emulator() };
+    let releases = &[19, 22, 23];
+    let absent = Backend { name: "amd", device: "auto", releases, present: false, ..emulator() };
     match target.len() {
         0 => absent,
         // From gfx10, with four digits, waves have 32 lanes.

@@ -47,13 +47,18 @@ pub fn nvidia() -> Backend {
     }
 }
 
+/// Only `scripts/test --llvm-21` builds it.
+pub fn has_llvm_21() -> bool {
+    Build::new(21, "gfx942").0.exists()
+}
+
 pub fn emulator() -> Backend {
     Backend {
         name: "emulator",
         device: "emulator",
         target: "gfx942".into(),
         lanes: 64,
-        releases: &[19, 22, 23],
+        releases: if has_llvm_21() { &[19, 21, 22, 23] } else { &[19, 22, 23] },
         present: true,
         warm: false,
         environment: Vec::new(),
