@@ -81,10 +81,19 @@ struct Order {
     last: bool,
 }
 
+/// Blocks that wait for their next order must all fit on the device at once.
+fn can_stay_resident(program: &Program, grid: Grid) -> bool {
+    let Program { device, image, stack_bytes, .. } = program;
+    let stacks = grid.thread_count() * u64::from(image.largest_stack(*stack_bytes));
+    let stacks_fit = image.target.vendor != Vendor::Amd || stacks <= RESIDENT_AMD_STACK_BYTES;
+    grid.block_count() <= device.info().multiprocessors.into() && stacks_fit
+}
+
 pub struct Harness<'p, 'a> {
     program: &'p mut Program<'a>,
     grid: Grid,
     blocks: usize,
+    stays_resident: bool,
     shared: Arc<dyn SharedMemory>,
     scratch: u64,
     sample_words: usize,
@@ -116,6 +125,7 @@ impl<'p, 'a> Harness<'p, 'a> {
         let scratch = program.allocate(8 * sample_words)?;
         let emulated_time = (program.device.info().unit == Unit::Instructions).then(Instant::now);
         Ok(Self {
+            stays_resident: can_stay_resident(program, grid),
             program,
             grid,
             blocks,
@@ -127,14 +137,6 @@ impl<'p, 'a> Harness<'p, 'a> {
             turn: 0,
             emulated_time,
         })
-    }
-
-    /// Blocks that wait for their next order must all fit on the device at once.
-    fn stays_resident(&self) -> bool {
-        let Program { device, image, stack_bytes, .. } = &*self.program;
-        let stacks = self.grid.thread_count() * u64::from(image.largest_stack(*stack_bytes));
-        let stacks_fit = image.target.vendor != Vendor::Amd || stacks <= RESIDENT_AMD_STACK_BYTES;
-        self.blocks <= device.info().multiprocessors as usize && stacks_fit
     }
 
     fn post(&mut self, order: Order) {
@@ -221,7 +223,7 @@ impl Source for Harness<'_, '_> {
         if threads == 0 {
             return Err(HarnessError::NoThreads(benchmark.name.clone()).into());
         }
-        let last = !self.stays_resident();
+        let last = !self.stays_resident;
         // A block that has just started is cold. One that has waited has cooled a little,
         // which shows only in calls short enough to come many to a batch.
         let warm_ups = u32::from(last || calls >= 4);
