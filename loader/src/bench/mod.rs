@@ -26,7 +26,7 @@ use self::harness::Harness;
 use crate::device::{Device, Grid};
 use crate::image::{Image, Target, Vendor};
 use crate::program::{self, Options, Outcome};
-use crate::results::{ClockCheck, Invalid, Row, Settings, Stopping};
+use crate::results::{ClockCheck, Invalid, Row, Settings, Stopping, full_name};
 use crate::rpc::Surroundings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,8 +174,4 @@ pub fn read_table(
 /// Upstream's harness lets gfx11's counter wrap, which shows as a span that it cannot hold.
 pub fn has_wrapped(row: &Row, target: &Target) -> bool {
     target.architecture.starts_with("gfx11") && row.max >= 1 << 20
-}
-
-fn full_name(suite: &str, name: &str) -> String {
-    format!("{suite}.{name}")
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use crate::results::Run;
+use crate::results::{Run, full_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,7 +52,7 @@ pub fn invalid_rows(old: &[Run], new: &[Run]) -> Vec<InvalidRow> {
             for invalid in &run.invalid {
                 let place = place(run, &invalid.suite, &invalid.name);
                 found.extend((!timed.contains(&place)).then(|| InvalidRow {
-                    name: format!("{}.{}", invalid.suite, invalid.name),
+                    name: full_name(&invalid.suite, &invalid.name),
                     side,
                     reason: invalid.reason.clone(),
                     other_side_has_row: timed_by_others.contains(&place),

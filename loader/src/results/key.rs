@@ -12,6 +12,11 @@ pub struct RowKey<'a> {
     pub blocks: u128,
 }
 
+/// `Suite.Name`, as lists show it and filters match it.
+pub fn full_name(suite: &str, name: &str) -> String {
+    format!("{suite}.{name}")
+}
+
 impl Run {
     pub fn blocks(&self) -> u128 {
         self.settings.blocks.map(u128::from).iter().product()
@@ -34,7 +39,7 @@ impl RowKey<'_> {
         let label = |key: Self| {
             let Self { suite, name, threads, blocks } = key;
             let mut label =
-                if suites[name].len() > 1 { format!("{suite}.{name}") } else { name.into() };
+                if suites[name].len() > 1 { full_name(suite, name) } else { name.into() };
             if grids[&(suite, name)] > 1 {
                 label += &format!("/threads:{threads}");
                 label.extend((blocks > 1).then(|| format!("/blocks:{blocks}")));

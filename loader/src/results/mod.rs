@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 pub use file::{FormatError, Results};
 pub use histogram::{Histogram, Tally};
-pub use key::RowKey;
+pub use key::{RowKey, full_name};
 pub use turns::{TURNS, Turns};
 
 use crate::device::{DeviceInfo, Unit};
