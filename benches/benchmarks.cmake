@@ -72,12 +72,25 @@ add_benchmark(
   LOADER_ARGS --threads 32
 )
 
+foreach(name IN ITEMS busy_block known_means)
+  add_libc_hermetic(
+    ${name}_benchmark
+    IS_GPU_BENCHMARK
+    SUITE gpu-loader-programs
+    SRCS ${here}/${name}_benchmark.cpp
+    LINK_LIBRARIES LibcGpuBenchmark.hermetic
+    DEPENDS libc.src.stdio.printf
+  )
+endforeach()
+
 # libc has worked out how to link the vendor's library, if there is one.
 get_directory_property(vendor_flags DIRECTORY src/math DEFINITION math_benchmark_flags)
 if(NOT vendor_flags)
   message(STATUS "gpu-loader: no libdevice or ocml, so no trigonometry benchmark")
   return()
 endif()
+include(${here}/variants.cmake)
+
 set(functions math.cosf math.sincosf math.sinf math.tanf stdio.printf)
 list(TRANSFORM functions PREPEND libc.src.)
 

@@ -67,7 +67,6 @@ fn rate(what: &str, path: &Path, grid: Grid) {
         timeout: None,
         stack_bytes: bench::stack_bytes(&image),
         heap_bytes: None,
-        afresh: false,
         print_resource_usage: false,
         interrupt: Arc::default(),
     };
@@ -82,7 +81,7 @@ fn rate(what: &str, path: &Path, grid: Grid) {
     let started = Instant::now();
     let outcome = if Kind::of(&image) == Some(Kind::Harness) {
         let stopping = Stopping { precision_percent: 0.5, budget_seconds: 1.0, min_samples: 0 };
-        let plan = Plan { filter: None, stopping: Some(stopping) };
+        let plan = Plan { filter: None, stopping: Some(stopping), at_once: None };
         bench::measure(&device, &image, &options, surroundings, &plan, &mut Unobserved).outcome
     } else {
         program::run(&device, &image, &options, surroundings)

@@ -9,21 +9,18 @@
 namespace {
 
 namespace gpu {
-uint64_t get_thread_id() { return 0; }
-uint64_t get_num_threads() { return 1; }
-uint64_t get_block_id() { return 0; }
-void sync_threads() {}
+#ifdef __NVPTX__
+uint64_t get_thread_id() { return __nvvm_read_ptx_sreg_tid_x(); }
+uint64_t get_block_id() { return __nvvm_read_ptx_sreg_ctaid_x(); }
+#else
+uint64_t get_thread_id() { return __builtin_amdgcn_workitem_id_x(); }
+uint64_t get_block_id() { return __builtin_amdgcn_workgroup_id_x(); }
+#endif
+// Only a launch that holds many copies asks this, and there is none.
+uint64_t get_num_blocks() { return 1; }
 uint64_t processor_clock() { return __builtin_readcyclecounter(); }
 uint64_t fixed_frequency_clock() { return __builtin_readsteadycounter(); }
 } // namespace gpu
-
-void fence() {
-#ifdef __NVPTX__
-  __nvvm_membar_sys();
-#else
-  __atomic_thread_fence(__ATOMIC_ACQ_REL);
-#endif
-}
 
 struct Name {
   const char *text;
@@ -64,6 +61,7 @@ constexpr struct {
   const Benchmark *operator[](uint64_t i) const { return &benchmarks[i]; }
 } registry;
 
+bool describe(const Benchmark &, uint64_t &, uint64_t &) { return true; }
 uint64_t clock_overhead(const Benchmark *) { return 0; }
 
 } // namespace

@@ -4,7 +4,6 @@
 
 #include "benchmarks/gpu/LibcGpuBenchmark.h"
 #include "src/__support/CPP/algorithm.h"
-#include "src/__support/CPP/atomic.h"
 #include "src/__support/GPU/utils.h"
 #include "src/stdio/printf.h"
 
@@ -18,8 +17,6 @@ constexpr uint32_t MAX_BENCHMARKS = 16384;
 Benchmark *registry[MAX_BENCHMARKS];
 uint32_t registered;
 
-void fence() { cpp::atomic_thread_fence(cpp::MemoryOrder::ACQ_REL); }
-
 // From LLVM 22 the function takes a call index and its result is final.
 // Before, it takes nothing, and the cost of reading the clock is yet to come
 // off.
@@ -30,6 +27,30 @@ auto call(B &benchmark, uint32_t index) -> decltype(benchmark.target(index)) {
 template <typename B>
 auto call(B &benchmark, uint32_t) -> decltype(benchmark.func()) {
   return benchmark.func();
+}
+
+template <typename B>
+auto describe(B &b, uint64_t &function, uint64_t &)
+    -> decltype(static_cast<bool>(b.target(0))) {
+  const bool takes_index = b.target.kind == decltype(b.target.kind)::Indexed;
+  function = takes_index
+                 ? reinterpret_cast<uint64_t>(b.target.indexed_fn_ptr)
+                 : reinterpret_cast<uint64_t>(b.target.indexless_fn_ptr);
+  return takes_index;
+}
+// A cpp::function is a callback and its argument, which for a plain function is
+// that function.
+template <typename B>
+auto describe(B &b, uint64_t &function, uint64_t &object)
+    -> decltype(static_cast<bool>(b.func())) {
+  using Function = decltype(b.func);
+  if (b.func.callback == &Function::template callback_fn<uint64_t()>) {
+    function = b.func.callable;
+  } else {
+    function = reinterpret_cast<uint64_t>(b.func.callback);
+    object = b.func.callable;
+  }
+  return false;
 }
 
 template <typename B> auto clock_overhead(B *b) -> decltype(b->target(0)) {

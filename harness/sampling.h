@@ -1,14 +1,15 @@
-// The device side of gpu-loader's benchmarks: it calls benchmark functions when
-// the host asks, and stores what they return. loader/src/bench is the
-// other end; the structures here, and the version in the kernels' names,
+// The device side of gpu-loader's benchmarks: it calls a benchmark's function
+// as the host orders, and stores what it returns. loader/src/bench/protocol.rs
+// is the other end; the structures here, and the version in the kernels' names,
 // must match it.
 //
-// The file that includes this first defines libc's `gpu` functions, `fence`,
-// `registry`, `registered`, `MAX_BENCHMARKS`, `call` and `clock_overhead`.
+// An order takes three kernels. `watch` and `sample` run side by side, and
+// touch only device memory. `publish` follows them and copies that to the host.
+//
+// The file that includes this first defines libc's `gpu` functions, `registry`,
+// `registered`, `MAX_BENCHMARKS`, `call`, `describe` and `clock_overhead`.
 
 #pragma once
-
-#include "stopwatch.h"
 
 #ifdef __NVPTX__
 #define KERNEL extern "C" [[gnu::visibility("protected"), clang::nvptx_kernel]]
@@ -16,40 +17,27 @@
 #define KERNEL extern "C" [[gnu::visibility("protected"), clang::amdgpu_kernel]]
 #endif
 
+#include "catalog.h"
+#include "memory_order.h"
+#include "stopwatch.h"
+
 namespace {
 
-struct Catalog {
-  uint32_t registered; // May exceed MAX_BENCHMARKS, which the host refuses.
-  uint32_t overhead;
-  uint64_t bytes; // Of all the entries, whether or not they fitted.
+// What an order's blocks share. It starts as zeros.
+struct Control {
+  uint64_t arrived;  // Blocks of `sample` that have started.
+  uint64_t go;       // Set once `watch` is watching.
+  uint64_t finished; // Phases that those blocks have finished.
+  uint64_t longest_pause;
+  uint64_t unwatched; // Set if a kernel waited in vain. It ends the order.
+  uint64_t padding[11];
 };
 
-// Followed by the suite's name and the benchmark's, without padding.
-struct Entry {
-  uint32_t threads;
-  uint32_t suite_bytes;
-  uint32_t name_bytes;
-};
-
-// The host fills in the rest, then raises `sequence`.
-struct Order {
-  uint64_t sequence;
-  uint64_t benchmark;
-  uint64_t threads; // How many of each block's take part.
-  uint64_t first_call;
-  uint64_t call_stride;
-  uint64_t warm_ups;
-  uint64_t calls;
-  uint64_t last; // Whether the kernel ends after this order.
-};
-
-// A block fills in the rest, then copies the order's `sequence`.
+// One for each block, after the Control. The samples follow the last.
 struct Receipt {
-  uint64_t sequence;
   uint64_t multiprocessor;
   uint64_t cycles;
   uint64_t ticks;
-  uint64_t next_slot; // Filled in alone, for an order with no calls.
 };
 
 [[maybe_unused]] constexpr int hardware_field(int id, int offset, int bits) {
@@ -76,154 +64,178 @@ uint32_t multiprocessor_id() {
 #endif
 }
 
-// On NVIDIA, which of a multiprocessor's four partitions the wave after this
-// one will start in. Elsewhere, a value that is no slot.
-uint64_t next_slot() {
+uint64_t now() { return gpu::fixed_frequency_clock(); }
+
+// Leaves the multiprocessor and the caches alone for about a microsecond.
+void nap() {
 #ifdef __NVPTX__
-  return (__nvvm_read_ptx_sreg_warpid() + 1) % 4;
+  if (__nvvm_reflect("__CUDA_ARCH") >= 700)
+    asm volatile("nanosleep.u32 1000;");
 #else
-  return UINT64_MAX;
+  __builtin_amdgcn_s_sleep(32);
 #endif
 }
 
-char *append(char *out, const void *from, size_t bytes) {
-  for (size_t i = 0; i < bytes; ++i)
-    *out++ = static_cast<const char *>(from)[i];
-  return out;
+// Returns false if `patience` ticks pass before the word reaches the value.
+bool wait_for(const uint64_t &word, uint64_t value, uint64_t patience) {
+  for (const uint64_t start = now(); load(word) < value; nap())
+    if (now() - start > patience)
+      return false;
+  return true;
 }
 
-// These go past the L1 cache, whose contents are part of what is measured.
-uint64_t load(const uint64_t &word) {
-  return __atomic_load_n(&word, __ATOMIC_RELAXED);
-}
-void store(uint64_t &word, uint64_t value) {
-  __atomic_store_n(&word, value, __ATOMIC_RELAXED);
-}
-
-// A fence invalidates NVIDIA's L1 cache, and every so many invalidations, an
-// even number, stall the next load for 129 cycles. libc's timers have one fence
-// before their span and one after. The stall stays outside the span as long as
-// the launch's other fences come in pairs too, and from one wave.
-void fence_in_step() {
-  fence();
-#ifdef __NVPTX__
-  asm volatile("" ::: "memory"); // Or the compiler would merge the two.
-  fence();
-#endif
+// Blocks far back in the queue look less often, so that the looking does not
+// load the cache that the measuring blocks use.
+void wait_in_queue(const Control &control, uint64_t wanted, uint64_t running) {
+  for (uint64_t seen;
+       (seen = load(control.finished)) < wanted && !load(control.unwatched);)
+    for (uint64_t ahead = 0; ahead < wanted - seen; ahead += running)
+      nap();
 }
 
-// After this, one thread's fence publishes all that the block has stored.
-void gather_stores() {
-#ifdef __AMDGPU__
-  fence(); // Its barrier, unlike NVIDIA's, does not order memory.
-#endif
-  gpu::sync_threads();
-}
-
-void wait_for(const Order &order, uint64_t sequence) {
-  while (load(order.sequence) < sequence) {
-#ifdef __AMDGPU__
-    __builtin_amdgcn_s_sleep(2);
-#endif
-  }
-  fence_in_step();
-}
-
-// Fills every `stride`th word of `samples`.
-void measure(const Order &order, uint64_t *samples, uint64_t stride,
-             Stopwatch &watch) {
-  auto &subject = *registry[load(order.benchmark)];
-  const auto first_call = static_cast<uint32_t>(load(order.first_call));
-  const auto call_stride = static_cast<uint32_t>(load(order.call_stride));
-  const auto warm_ups = static_cast<uint32_t>(load(order.warm_ups));
-  const auto calls = static_cast<uint32_t>(load(order.calls));
-  // One call site, so that warming up also warms this loop. The first real
-  // sample overwrites what the warm-up stored.
-#pragma clang loop unroll(disable)
-  for (uint32_t i = 0; i < warm_ups + calls; ++i) {
-    const uint32_t index = i < warm_ups ? 0 : i - warm_ups;
-    store(samples[index * stride], watch.sample([&] {
-      return call(subject, first_call + index * call_stride);
-    }));
-  }
+// As call_index in loader/src/results/replicates.rs.
+uint32_t call_index(uint32_t series, uint32_t position) {
+  return 4 * position + (series + (position * 0x9e3779b9 >> 30)) % 4;
 }
 
 } // namespace
 
-KERNEL void __gpu_loader_list_v1(Catalog *catalog, uint64_t capacity) {
-  char *out = reinterpret_cast<char *>(catalog + 1);
-  uint64_t bytes = 0;
-  for (uint32_t i = 0; i < registered && i < MAX_BENCHMARKS; ++i) {
-    const auto suite = registry[i]->suite_name;
-    const auto name = registry[i]->test_name;
-    const Entry entry = {registry[i]->num_threads,
-                         static_cast<uint32_t>(suite.size()),
-                         static_cast<uint32_t>(name.size())};
-    bytes += sizeof(entry) + suite.size() + name.size();
-    if (bytes > capacity)
-      continue;
-    out = append(out, &entry, sizeof(entry));
-    out = append(out, suite.data(), suite.size());
-    out = append(out, name.data(), name.size());
-  }
-  *catalog = {registered, static_cast<uint32_t>(clock_overhead(registry[0])),
-              bytes};
-}
-
 #ifdef __AMDGPU__
 // For the host to hold the steady clock against the dispatch's own timestamps.
-KERNEL void __gpu_loader_wait_v1(uint64_t ticks) { wait_ticks(ticks); }
-#else
-// Finds the longest time for which another program had the GPU.
-KERNEL void __gpu_loader_watch_v1(uint64_t ticks, uint64_t *longest_pause) {
-  const uint64_t start = gpu::fixed_frequency_clock();
-  uint64_t longest = 0;
-  for (uint64_t before = start, now; before - start < ticks; before = now) {
-    now = gpu::fixed_frequency_clock();
-    longest = now - before > longest ? now - before : longest;
-  }
-  store(*longest_pause, longest);
-}
+KERNEL void __gpu_loader_wait_v2(uint64_t ticks) { wait_ticks(ticks); }
 #endif
 
-// Carries out orders, from number `sequence` on, until one is the last. Samples
-// gather in `scratch`, on the device, and go to the host in `samples` once the
-// block has stopped measuring. Both are indexed by block, then call, then
-// thread.
-KERNEL void __gpu_loader_sample_v1(const Order *order, uint64_t sequence,
-                                   Receipt *receipts, uint64_t *scratch,
-                                   uint64_t *samples) {
-  const uint64_t thread = gpu::get_thread_id();
-  const uint64_t block = gpu::get_block_id();
-  for (bool last = false; !last; ++sequence) {
-    if (thread == 0)
-      wait_for(*order, sequence);
-    gpu::sync_threads();
-    last = load(order->last);
-    const uint64_t threads = load(order->threads);
-    const uint64_t count = threads * load(order->calls);
-    if (count == 0) {
-      if (block == 0 && thread == 0)
-        store(receipts->next_slot, next_slot());
-      return;
-    }
+// One thread starts the sampling once `arrivals` blocks are there. It then
+// finds the longest time for which another program had the GPU, until `phases`
+// are finished and `least_ticks` have passed.
+KERNEL void __gpu_loader_watch_v2(Control *control, uint64_t arrivals,
+                                  uint64_t phases, uint64_t least_ticks,
+                                  uint64_t patience) {
+  if (!wait_for(control->arrived, arrivals, patience))
+    store(control->unwatched, 1);
+  const uint64_t start = now();
+  uint64_t before = start, last_busy = start, longest = 0;
+  store(control->go, 1);
+  for (bool done = false; !done;) {
+    nap();
+    const uint64_t finished = load(control->finished);
+    // Branching on the load first puts the clock's reading after it.
+    if (finished >= phases)
+      done = before - start >= least_ticks;
+    else if (load(control->arrived) > finished)
+      last_busy = before;
+    else if (before - last_busy > patience)
+      store(control->unwatched, done = true);
+    const uint64_t after = now();
+    longest = after - before > longest ? after - before : longest;
+    before = after;
+  }
+  store(control->longest_pause, longest);
+}
 
+// A copy is the benchmark's whole grid of `blocks`, and the order has `copies`.
+// A launch is either one copy, whose blocks are numbered from `first_block`, or
+// has a block for each multiprocessor. Then the first is idle, as it may share
+// the watcher's, and the others take every `stride`th number in a circle.
+// Blocks whose numbers are past the last copy's only occupy their
+// multiprocessors.
+//
+// In the reference phase a few copies, evenly spaced, make their calls
+// `reference_passes` times over, one copy at a time or together. In the main
+// phase every copy makes `warm_ups` calls and then `calls`, a power of two,
+// with at most `at_once` copies running.
+//
+// Samples are indexed by copy, block, pass, call and thread. The main phase is
+// pass 0. A `patience` of 0 means that nothing watches.
+KERNEL void
+__gpu_loader_sample_v2(Control *control, uint32_t benchmark, uint32_t threads,
+                       uint32_t blocks, uint32_t first_block, uint32_t stride,
+                       uint32_t copies, uint32_t at_once, uint32_t references,
+                       uint32_t reference_passes, uint32_t one_at_a_time,
+                       uint32_t warm_ups, uint32_t calls, uint32_t series,
+                       uint32_t first_position, uint64_t patience) {
+  const uint32_t thread = gpu::get_thread_id(), id = gpu::get_block_id();
+  const uint32_t circle = gpu::get_num_blocks() - 1;
+  const uint32_t block =
+      stride ? (first_block + id * stride) % circle : first_block + id;
+  const uint32_t copy = block / blocks;
+  if (copy >= copies || (stride && id == 0)) {
+    // Until the start, or a later block would take this multiprocessor.
+    if (thread == 0)
+      wait_for(control->go, 1, patience);
+    return;
+  }
+  Receipt *receipts = reinterpret_cast<Receipt *>(control + 1);
+  uint64_t *samples = reinterpret_cast<uint64_t *>(receipts + copies * blocks);
+  samples += uint64_t{block} * (1 + reference_passes) * calls * threads;
+  auto &subject = *registry[benchmark];
+  const uint32_t spacing = references ? copies / references : 0;
+
+  // One call site serves both phases and the warm-up, which so warms it too.
+#pragma clang loop unroll(disable)
+  for (int phase = spacing && copy % spacing == 0 ? 0 : 1; phase < 2; ++phase) {
+    const bool is_main = phase == 1;
+    if (thread == 0) {
+      increment(control->arrived);
+      if (patience && !wait_for(control->go, 1, patience))
+        store(control->unwatched, 1);
+      const uint32_t queued = copy < at_once ? 0 : copy + 1 - at_once;
+      const uint32_t copies_before =
+          is_main ? references + queued : one_at_a_time * copy / spacing;
+      // The blocks of a lone copy may not all fit at once, so they cannot wait.
+      if (copies > 1)
+        wait_in_queue(*control, copies_before * blocks, at_once * blocks);
+      device_fence();
+    }
+    block_barrier();
+
+    const uint32_t untimed = is_main ? warm_ups : 0;
+    const uint32_t total =
+        is_main ? warm_ups + calls : reference_passes * calls;
+    const bool takes_part = thread < threads && !load(control->unwatched);
     Stopwatch watch;
-    if (thread < threads)
-      measure(*order, scratch + block * count + thread, threads, watch);
-    gpu::sync_threads();
+#pragma clang loop unroll(disable)
+    for (uint32_t i = 0; i < total && takes_part; ++i) {
+      // The warm-up rehearses the same calls, which then overwrite it.
+      const uint32_t nth = (i < untimed ? i : i - untimed) & (calls - 1);
+      const uint32_t index =
+          call_index(series, first_position + nth * copies + copy);
+      store(samples[(is_main ? nth : calls + i) * threads + thread],
+            watch.sample([&] { return call(subject, index); }));
+    }
+    block_barrier();
     watch.stop();
 
-    for (uint64_t i = thread; i < count; i += gpu::get_num_threads())
-      store(samples[block * count + i], load(scratch[block * count + i]));
-    gather_stores();
     if (thread == 0) {
-      Receipt &receipt = receipts[block];
-      store(receipt.multiprocessor, multiprocessor_id());
-      store(receipt.cycles, watch.cycles);
-      store(receipt.ticks, watch.ticks);
-      fence_in_step();
-      store(receipt.sequence, sequence);
+      store(receipts[block].multiprocessor, multiprocessor_id());
+      store(receipts[block].cycles, watch.cycles);
+      store(receipts[block].ticks, watch.ticks);
+      device_fence();
+      increment(control->finished);
     }
+  }
+}
+
+// Copies an order's results to the host, and clears its Control for the next.
+// Each of the first `blocks` then sets its own mark to `sequence`.
+KERNEL void __gpu_loader_publish_v2(uint64_t *from, uint64_t *to,
+                                    uint64_t words, uint32_t blocks,
+                                    uint32_t threads, uint64_t *marks,
+                                    uint64_t sequence) {
+  const uint64_t thread = gpu::get_thread_id(), block = gpu::get_block_id();
+  if (block >= blocks)
+    return;
+#pragma clang loop unroll(disable)
+  for (uint64_t i = block * threads + thread; i < words;
+       i += blocks * threads) {
+    to[i] = from[i];
+    if (i < sizeof(Control) / sizeof(uint64_t))
+      from[i] = 0;
+  }
+  system_fence();
+  block_barrier();
+  if (thread == 0) {
+    system_fence();
+    store(marks[block], sequence);
   }
 }

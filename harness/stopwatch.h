@@ -16,8 +16,9 @@ struct Stopwatch {
   template <typename Call> uint64_t sample(Call call) { return call(); }
 
   void stop() {
-    cycles = cycles_between(cycles, gpu::processor_clock());
+    // In the same order as at the start, so that what a reading takes cancels.
     ticks = gpu::fixed_frequency_clock() - ticks;
+    cycles = cycles_between(cycles, gpu::processor_clock());
   }
 };
 

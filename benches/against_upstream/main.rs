@@ -1,7 +1,9 @@
 //! gpu-loader beside LLVM 22's own loader, in one run on one NVIDIA GPU. scripts/bench
 //! builds what it needs. Arguments name the parts to run; with none, all do.
 
+mod accuracy;
 mod calls;
+mod rows;
 mod scale;
 mod soak;
 mod suite;
@@ -24,7 +26,7 @@ pub struct Setting {
 
 /// Prints a figure, and whether it reaches its target.
 pub fn verdict(what: &str, figure: String, target: &str, met: bool) {
-    println!("{what:<52} {figure:<44} {target:<14} {}", if met { "met" } else { "MISSED" });
+    println!("{what:<62} {figure:<44} {target:<14} {}", if met { "met" } else { "MISSED" });
 }
 
 fn main() {
@@ -41,13 +43,19 @@ fn main() {
     let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let parts: [(_, fn(&Setting)); _] = [
         ("suite", suite::speed_and_accuracy),
-        ("isolation", suite::isolation),
+        ("lone", suite::lone_rows),
+        ("company", accuracy::company),
+        ("intervals", accuracy::intervals),
+        ("cards", accuracy::cards),
+        ("waiting", accuracy::waiting),
+        ("bursts", accuracy::bursts),
+        ("patches", verdicts::idle_patches),
+        ("slowdowns", verdicts::slowdowns),
         ("memory", suite::memory),
         ("calls", calls::throughput),
         ("ceiling", calls::ceiling),
         ("idle", calls::idle_cpu),
         ("launch", calls::launch),
-        ("compare", verdicts::compare),
         ("warm", warm::launch),
         ("scale", scale::scale),
         ("soak", soak::warm),

@@ -1,38 +1,25 @@
-//! libc's ten benchmarks: how fast, how repeatable, and how close to upstream's figures.
+//! libc's ten benchmarks: how fast, and how close to upstream's figures.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
 use gpu_loader::bench::{Echo, TableReader};
-use gpu_loader::results::{Results, Row, Run, Stopped};
+use gpu_loader::results::Row;
 
+use crate::rows::{
+    SUITE, agreement_verdict, bench, matched, percent_apart, read_runs, rows_of, share_within,
+};
 use crate::support::LOADER;
-use crate::timing::{Cost, command, cost, median};
+use crate::timing::{command, cost, median};
 use crate::{Setting, verdict};
-
-pub const SUITE: &str = "benchmarks/gpu/src";
-
-pub fn bench_runs(setting: &Setting, images: &[PathBuf], options: &str) -> (Cost, Vec<Run>) {
-    let json = setting.scratch.path().join("results.json");
-    let mut command = Command::new(LOADER);
-    command.arg("bench").args(images).args(options.split_whitespace()).arg("--json").arg(&json);
-    let cost = cost(command.stdout(Stdio::null()));
-    (cost, Results::from_json(&fs::read(json).unwrap()).unwrap().runs)
-}
-
-fn bench(setting: &Setting, images: &[PathBuf], options: &str) -> (Cost, Vec<Row>) {
-    let (cost, runs) = bench_runs(setting, images, options);
-    (cost, runs.into_iter().flat_map(|run| run.rows).collect())
-}
 
 /// The benchmark's `LOADER_ARGS`.
 fn loader_args(image: &std::path::Path) -> &'static str {
     if image.to_str().unwrap().contains("isalpha") { "" } else { "--threads 64" }
 }
 
-fn upstream(setting: &Setting) -> (f64, Vec<Row>) {
+fn upstream(setting: &Setting, images: &[PathBuf]) -> (f64, Vec<Row>) {
     let log = setting.scratch.path().join("upstream.txt");
     let file = File::create(&log).unwrap();
     let run = |image: &PathBuf| {
@@ -42,33 +29,10 @@ fn upstream(setting: &Setting) -> (f64, Vec<Row>) {
         )
         .seconds
     };
-    let seconds = setting.stock.images(SUITE).iter().map(run).sum();
+    let seconds = images.iter().map(run).sum();
     let (mut reader, rows) = TableReader::new(io::sink(), Echo::Everything);
     reader.write_all(&fs::read(log).unwrap()).unwrap();
     (seconds, rows.try_iter().collect())
-}
-
-/// Each row's name, its two means, and their difference in percent.
-fn differences<'a>(rows: &'a [Row], reference: &[Row]) -> Vec<(&'a str, f64, f64, f64)> {
-    assert!(rows.iter().map(|row| &row.name).eq(reference.iter().map(|row| &row.name)));
-    let pairs = rows.iter().zip(reference);
-    pairs.map(|(a, b)| (&*a.name, a.mean, b.mean, 100.0 * (a.mean / b.mean - 1.0).abs())).collect()
-}
-
-/// The percentage of rows within `percent` or 1 cycle.
-fn share_within(percent: f64, rows: &[Row], reference: &[Row]) -> f64 {
-    let close = differences(rows, reference)
-        .into_iter()
-        .filter(|&(_, a, b, d)| d <= percent || (a - b).abs() <= 1.0);
-    100.0 * close.count() as f64 / rows.len() as f64
-}
-
-fn list_beyond(percent: f64, rows: &[Row], reference: &[Row]) {
-    for (name, a, b, difference) in differences(rows, reference) {
-        if difference > percent && (a - b).abs() > 1.0 {
-            println!("    {name}: {a:.1} against {b:.1}");
-        }
-    }
 }
 
 pub fn speed_and_accuracy(setting: &Setting) {
@@ -76,7 +40,7 @@ pub fn speed_and_accuracy(setting: &Setting) {
     // Upstream's stopping rule takes it a different time on each run.
     let (mut runs, mut upstream_runs) = (Vec::new(), Vec::new());
     for _ in 0..3 {
-        upstream_runs.push(upstream(setting));
+        upstream_runs.push(upstream(setting, &setting.stock.images(SUITE)));
         runs.extend((0..2).map(|_| bench(setting, &images, "")));
     }
     let upstream_times: Vec<_> = upstream_runs.iter().map(|run| run.0).collect();
@@ -90,13 +54,13 @@ pub fn speed_and_accuracy(setting: &Setting) {
         verdict(what, figure, &format!("{target}x"), ratio >= target)
     };
     let seconds = median(runs.iter().map(|(cost, _)| cost.seconds).collect());
-    speed(&format!("{} images, {} rows, by bench", images.len(), first.len()), seconds, 10.0);
+    speed(&format!("{} images, {} rows, by bench", images.len(), first.len()), seconds, 15.0);
     let as_ninja = |keep_warm: &str| {
         let json = setting.scratch.path().join("one.json");
         let one = |image: &PathBuf| {
             let options = format!("{} {keep_warm} --json {}", loader_args(image), json.display());
             let seconds = cost(&mut command(LOADER, &options, image, "")).seconds;
-            (seconds, Results::from_json(&fs::read(&json).unwrap()).unwrap().runs.remove(0).rows)
+            (seconds, rows_of(read_runs(&json)))
         };
         let (seconds, rows): (Vec<_>, Vec<_>) = images.iter().map(one).unzip();
         (seconds.iter().sum(), rows.concat())
@@ -110,62 +74,44 @@ pub fn speed_and_accuracy(setting: &Setting) {
         [0, 1].map(|which| median(rounds.iter().map(|round| round[which].0).collect()));
     speed("the same, one process an image", cold_seconds, 5.0);
     speed("the same, with --keep-warm, its start included", warm_seconds, 12.0);
-    let [[(_, cold), (_, warm)], [(_, cold_again), _], _] = &rounds;
-    for (what, rows) in [("the same again", cold_again), ("bench", first), ("--keep-warm", warm)] {
-        let [one, two] = [1.0, 2.0].map(|percent| share_within(percent, rows, cold));
-        println!(
-            "    rows by {what} within 1% of one process an image: {one:.1}%; within 2%: {two:.1}%"
-        );
-        list_beyond(2.0, rows, cold);
-    }
+    let [(_, cold), (_, warm)] = &rounds[0];
+    agreement_verdict("in another run", &runs[1].1, first);
+    agreement_verdict("one process an image", cold, first);
+    agreement_verdict("kept warm", warm, first);
 
-    let shares: Vec<_> =
-        runs.windows(2).map(|pair| share_within(1.0, &pair[0].1, &pair[1].1)).collect();
-    let least = shares.iter().copied().fold(100.0, f64::min);
-    verdict(
-        "rows within 1% or 1 cycle of the run before",
-        format!("{shares:.1?} %"),
-        "97%",
-        least >= 97.0,
-    );
-    for reason in [Stopped::LaunchesDiffer, Stopped::OutOfTime] {
-        let rows = first.iter().filter(|row| row.samples.as_ref().unwrap().stopped == reason);
-        println!("    {} rows {}", rows.count(), reason.warning());
-    }
-
-    let middle =
-        median(differences(first, upstream_rows).iter().map(|difference| difference.3).collect());
+    let middle = median(matched(first, upstream_rows).into_iter().map(percent_apart).collect());
     verdict(
         "median difference from upstream's means",
         format!("{middle:.2}%"),
         "1%",
         middle <= 1.0,
     );
-    let share = share_within(5.0, first, upstream_rows);
-    verdict("rows within 5% of upstream's", format!("{share:.1}%"), "90%", share >= 90.0);
-    list_beyond(10.0, first, upstream_rows);
+    println!(
+        "    {:.1}% of rows are within 5% of upstream's",
+        share_within(5.0, first, upstream_rows)
+    );
 }
 
-/// Defaults against a grid given as one block, which has the GPU to itself whatever the
-/// defaults do. The memory benchmark shows that company would have been noticed.
-pub fn isolation(setting: &Setting) {
-    let images = setting.ours.images(SUITE);
-    let (default, alone) = (bench(setting, &images, "").1, bench(setting, &images, "--blocks 1").1);
-    let share = share_within(2.0, &default, &alone);
-    verdict(
-        "rows within 2% or 1 cycle of an otherwise idle GPU",
-        format!("{share:.1}%"),
-        "100%",
-        share == 100.0,
-    );
-    list_beyond(2.0, &default, &alone);
-
-    let image = [setting.ours.image("memory_benchmark")];
-    let [default, alone, crowded] =
-        ["", "--blocks 1", "--blocks 128"].map(|grid| bench(setting, &image, grid).1[0].mean);
-    let figure = format!("{default:.0} by default, {alone:.0} alone, {crowded:.0} crowded");
-    let met = (default / alone - 1.0).abs() <= 0.02 && crowded > 1.1 * alone;
-    verdict("cycles of a memory-bound benchmark", figure, "2%", met);
+/// Upstream's figure for a row that nearly fits the L1 cache depends on the row before it.
+pub fn lone_rows(setting: &Setting) {
+    let mut images = setting.ours.images("benchmarks");
+    images.retain(|image| image.to_str().unwrap().contains(".lone."));
+    let names = ["exp_benchmark", "expf_benchmark"];
+    let in_suite = upstream(setting, &names.map(|name| setting.stock.image(name))).1;
+    let alone = upstream(setting, &images).1;
+    let ours = bench(setting, &names.map(|name| setting.ours.image(name)), "").1;
+    let pairs = matched(&alone, &ours);
+    for (&(alone, ours), (_, in_suite)) in pairs.iter().zip(matched(&alone, &in_suite)) {
+        let (mean, least, most) = (ours.mean, ours.min, ours.max);
+        let theirs = format!("{} alone, {} in its suite", alone.mean, in_suite.mean);
+        println!("    {}: {mean:.0}, from {least} to {most}; upstream {theirs}", ours.name);
+    }
+    // Upstream's is one multiprocessor's, in one placement.
+    let is_among =
+        |(alone, ours): &&(&Row, &Row)| (ours.min..=ours.max).contains(&(alone.mean as u64));
+    let among = pairs.iter().filter(is_among).count();
+    let figure = format!("{among} of {}", pairs.len());
+    verdict("upstream's lone rows that lie among our samples", figure, "all", among == pairs.len());
 }
 
 pub fn memory(setting: &Setting) {

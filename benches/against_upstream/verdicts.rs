@@ -1,95 +1,89 @@
-//! Whether default results are enough for `compare`: false alarms, and a planted slowdown.
+//! Whether default results are enough for `compare`, after patches that do nothing to a row and
+//! patches that slow it a little.
 
-use gpu_loader::compare::{DEFAULT_MARGIN_PERCENT, Verdict, between_runs};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use gpu_loader::compare::{DEFAULT_MARGIN_PERCENT, Line, Verdict, between_runs};
 use gpu_loader::results::Run;
 
-use crate::suite::{SUITE, bench_runs};
+use crate::rows::{bench_runs, percentage, share_verdict};
 use crate::{Setting, verdict};
 
-const COMPARISONS: usize = 20;
+const FUNCTIONS: [&str; 5] = ["exp", "expf", "log", "logf", "sin"];
+/// As benches/variants.cmake builds them. The last changes libc's function, and so its rows.
+const IDLE_PATCHES: [&str; 6] = [
+    "row_before",
+    "table_before",
+    "table_after",
+    "stack_before",
+    "registers_before",
+    "special_case",
+];
+const REPEATS: usize = 4;
 
-/// A row as it would be if it took 3% longer.
-fn slow_down(run: &mut Run, at: usize) {
-    let row = &mut run.rows[at];
-    row.mean *= 1.03;
-    row.samples
-        .iter_mut()
-        .flat_map(|samples| &mut samples.turns.0)
-        .flatten()
-        .for_each(|mean| *mean *= 1.03);
+fn is_vendors(line: &Line) -> bool {
+    line.name.starts_with("Nv")
 }
 
-pub fn compare(setting: &Setting) {
-    let measure = |images: &[_]| bench_runs(setting, images, "--threads 64").1;
-    let images = setting.ours.images(SUITE);
-    let runs: Vec<_> = (0..=COMPARISONS).map(|_| measure(&images)).collect();
-    let compare =
-        |old: &[Run], new: &[Run]| between_runs(old, new, DEFAULT_MARGIN_PERCENT).unwrap();
-    let unchanged: Vec<_> = runs.windows(2).map(|pair| compare(&pair[0], &pair[1])).collect();
+/// In a process of its own, as ninja would.
+fn measure(setting: &Setting, image: PathBuf) -> Vec<Run> {
+    bench_runs(setting, &[image], "--threads 64").1
+}
 
-    let lines = || unchanged.iter().flat_map(|comparison| &comparison.lines);
-    let mut moves: Vec<_> = lines().map(|line| 100.0 * (line.ratio.unwrap() - 1.0).abs()).collect();
-    moves.sort_by(f64::total_cmp);
-    let spread =
-        (moves.iter().map(|percent| percent * percent).sum::<f64>() / moves.len() as f64).sqrt();
-    let [p50, p95, p99, most] =
-        [50, 95, 99, 100].map(|percent| moves[(moves.len() - 1) * percent / 100]);
-    println!(
-        "    a row moves between runs by {spread:.3}% rms; p50 {p50:.3}%, p95 {p95:.3}%, p99 {p99:.2}%, most {most:.2}%"
-    );
-    let alarms =
-        unchanged.iter().filter(|comparison| comparison.count(Verdict::Slower) > 0).count();
-    verdict(
-        "comparisons of the same suite with a regression",
-        format!("{alarms} of {COMPARISONS}"),
-        "1",
-        alarms <= 1,
-    );
-    let shares =
-        unchanged.iter().map(|c| 100.0 * c.count(Verdict::Same) as f64 / c.lines.len() as f64);
-    let (mean, least) =
-        (shares.clone().sum::<f64>() / COMPARISONS as f64, shares.fold(100.0, f64::min));
-    verdict(
-        "rows that say same",
-        format!("{mean:.1}%, and {least:.1}% at the least"),
-        "95%",
-        mean >= 95.0,
-    );
+/// One function's benchmark before and after a patch, each measured anew.
+fn compare(setting: &Setting, function: &str, patch: &str) -> Vec<Line> {
+    let [old, new] = [format!("{function}_benchmark"), format!("patched.{function}.{patch}")]
+        .map(|name| measure(setting, setting.ours.image(&name)));
+    between_runs(&old, &new, DEFAULT_MARGIN_PERCENT).unwrap().lines
+}
 
-    // A real one, among all the rows of the suite.
-    let found = runs.windows(2).filter(|pair| {
-        let [old, new] =
-            [(0, "busy_wait_benchmark"), (1, "busy_wait_slowed")].map(|(side, name)| {
-                [pair[side].clone(), measure(&[setting.ours.image(name)])].concat()
-            });
-        compare(&old, &new).lines.last().unwrap().verdict == Verdict::Slower
-    });
-    let found = found.count();
-    verdict(
-        "a wait made 3% longer is caught",
-        format!("{found} of {COMPARISONS}"),
-        "19",
-        found >= 19,
+pub fn idle_patches(setting: &Setting) {
+    let (mut untouched, mut wrong, mut comparisons) = (Vec::new(), 0, 0);
+    for (function, patch) in FUNCTIONS.iter().flat_map(|f| IDLE_PATCHES.map(|patch| (f, patch))) {
+        let mut lines = compare(setting, function, patch);
+        lines.retain(|line| patch != "special_case" || is_vendors(line));
+        let is_false = |line: &&Line| matches!(line.verdict, Verdict::Faster | Verdict::Slower);
+        for line in lines.iter().filter(is_false) {
+            println!("    {} after {patch}: {:.3}", line.name, line.ratio.unwrap());
+        }
+        wrong += usize::from(lines.iter().any(|line| is_false(&line)));
+        comparisons += 1;
+        untouched.extend(lines);
+    }
+    let what = "comparisons with a false verdict after an idle patch";
+    verdict(what, format!("{wrong} of {comparisons}"), "1 in 20", 20 * wrong <= comparisons);
+    let same = untouched.iter().filter(|line| line.verdict == Verdict::Same).count();
+    share_verdict(
+        "untouched rows that say same",
+        percentage(same, untouched.len()),
+        untouched.len(),
+        90.0,
     );
+    let moves = untouched.iter().map(|line| 100.0 * (line.ratio.unwrap() - 1.0).abs());
+    println!("    the furthest of them moves by {:.1}%", moves.fold(0.0, f64::max));
+}
 
-    let (mut caught, mut planted) = (0, 0);
-    for pair in runs.windows(2).step_by(4) {
-        let places = pair[1]
-            .iter()
-            .enumerate()
-            .flat_map(|(image, run)| (0..run.rows.len()).map(move |row| (image, row)));
-        for (line, (image, row)) in places.enumerate() {
-            let mut new = pair[1].clone();
-            slow_down(&mut new[image], row);
-            caught += usize::from(compare(&pair[0], &new).lines[line].verdict == Verdict::Slower);
-            planted += 1;
+/// A patch adds a fixed cost, which is another share of each row. Those rows count whose slowdown,
+/// over all the repeats, is from 2.5% to 3.5%.
+pub fn slowdowns(setting: &Setting) {
+    let mut by_row = BTreeMap::<_, Vec<Line>>::new();
+    for (function, patch) in FUNCTIONS.iter().flat_map(|f| ["slower_1", "slower_2"].map(|p| (f, p)))
+    {
+        for line in (0..REPEATS).flat_map(|_| compare(setting, function, patch)) {
+            by_row.entry((line.name.clone(), patch)).or_default().push(line);
         }
     }
-    let share = 100.0 * caught as f64 / f64::from(planted);
-    verdict(
-        "each of libc's rows in turn, scaled by 3%, is caught",
-        format!("{share:.1}% of {planted}"),
-        "95%",
-        share >= 95.0,
-    );
+    let slowdown = |lines: &[Line]| {
+        lines.iter().map(|line| line.ratio.unwrap() - 1.0).sum::<f64>() / REPEATS as f64
+    };
+    by_row.retain(|_, lines| (0.025..0.035).contains(&slowdown(lines)));
+    let lines: Vec<_> = by_row.values().flatten().collect();
+    let (caught, missed): (Vec<&Line>, _) =
+        lines.iter().partition(|line| line.verdict == Verdict::Slower);
+    for line in missed.iter().take(8) {
+        println!("    {} is not caught at {:.3?}", line.name, line.interval.unwrap());
+    }
+    let what = format!("3% built into libc's function is caught, in {} rows", by_row.len());
+    share_verdict(&what, percentage(caught.len(), lines.len()), lines.len(), 95.0);
 }

@@ -1,11 +1,24 @@
 use std::ptr::null_mut;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::sys::{
     CU_CTX_SCHED_BLOCKING_SYNC, CU_JIT_INPUT_PTX, CU_LIMIT_MALLOC_HEAP_SIZE, CU_LIMIT_STACK_SIZE,
-    CU_STREAM_NON_BLOCKING, Handle, call,
+    CU_STREAM_DEFAULT, CU_STREAM_NON_BLOCKING, Handle, call,
 };
 use crate::{Device, Driver, Error};
+
+/// A queue of kernels. It belongs to its context, and is used only with that.
+#[derive(Clone, Copy)]
+pub struct Stream<'context>(pub(crate) Handle, &'context Context);
+
+impl Stream<'_> {
+    /// Waits for all that has been launched on it.
+    pub fn wait(self) -> Result<(), Error> {
+        let driver = self.1.enter()?;
+        // SAFETY: the stream lasts as long as the context.
+        unsafe { call!(driver, cuStreamSynchronize(self.0)) }
+    }
+}
 
 /// A device's primary context. Copies and kernels share its default stream, and so
 /// happen in order.
@@ -13,6 +26,7 @@ pub struct Context {
     device: Device,
     handle: Handle,
     side_stream: OnceLock<Handle>,
+    parallel_streams: Mutex<Vec<Handle>>,
     first_stack_size: usize,
     /// As it was asked for, which the driver may round.
     heap_size: OnceLock<usize>,
@@ -32,6 +46,7 @@ impl Context {
             device: device.clone(),
             handle,
             side_stream: OnceLock::new(),
+            parallel_streams: Mutex::default(),
             first_stack_size: 0,
             heap_size: OnceLock::new(),
         };
@@ -45,6 +60,23 @@ impl Context {
         // SAFETY: the context is retained until `self` drops.
         unsafe { call!(driver, cuCtxSetCurrent(self.handle)) }?;
         Ok(driver)
+    }
+
+    pub fn default_stream(&self) -> Stream<'_> {
+        Stream(Handle::NULL, self)
+    }
+
+    /// These run beside each other. Each waits for earlier work on the default stream, and later
+    /// work there waits for them.
+    pub fn parallel_stream(&self, number: usize) -> Result<Stream<'_>, Error> {
+        let mut streams = self.parallel_streams.lock().unwrap_or_else(PoisonError::into_inner);
+        while streams.len() <= number {
+            let (driver, mut stream) = (self.enter()?, Handle::NULL);
+            // SAFETY: the pointer is to a local.
+            unsafe { call!(driver, cuStreamCreate(&mut stream, CU_STREAM_DEFAULT)) }?;
+            streams.push(stream);
+        }
+        Ok(Stream(streams[number], self))
     }
 
     /// A stream that does not wait for the running kernel.
@@ -149,9 +181,10 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         let Ok(driver) = self.enter() else { return };
+        let parallel = self.parallel_streams.lock().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: everything made in the context holds it, so all of that is gone.
         unsafe {
-            if let Some(&stream) = self.side_stream.get() {
+            for &stream in parallel.iter().chain(self.side_stream.get()) {
                 (driver.api.cuStreamDestroy_v2)(stream);
             }
             (driver.api.cuDevicePrimaryCtxRelease_v2)(self.device.id);

@@ -11,7 +11,7 @@ mod memory;
 mod module;
 mod sys;
 
-pub use context::Context;
+pub use context::{Context, Stream};
 pub use driver::{Attribute, Device, Driver};
 pub use error::{Error, Status};
 pub use memory::{DeviceMemory, HostMemory, RegisteredMemory};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::sys::{
     CU_LAUNCH_PARAM_BUFFER_POINTER, CU_LAUNCH_PARAM_BUFFER_SIZE, CU_LAUNCH_PARAM_END, Handle, call,
 };
-use crate::{Context, Error};
+use crate::{Context, Error, Stream};
 
 pub struct Module {
     context: Arc<Context>,
@@ -23,6 +23,10 @@ impl Module {
         // SAFETY: the caller vouches for the image, which the driver copies.
         unsafe { call!(driver, cuModuleLoadData(&mut handle, cubin.as_ptr().cast())) }?;
         Ok(Self { context: context.clone(), handle })
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.context
     }
 
     /// The device address of a variable.
@@ -99,9 +103,10 @@ impl Function<'_> {
         Ok(blocks as u32)
     }
 
-    /// Launches the kernel and waits for it. `arguments` is its packed parameters.
-    pub fn run(
+    /// Queues the kernel. `arguments` is its packed parameters.
+    pub fn launch(
         &self,
+        stream: Stream,
         [bx, by, bz]: [u32; 3],
         [tx, ty, tz]: [u32; 3],
         shared_bytes: u32,
@@ -117,7 +122,7 @@ impl Function<'_> {
             without_provenance_mut(CU_LAUNCH_PARAM_END),
         ];
         let extra = if arguments.is_empty() { null_mut() } else { extra.as_mut_ptr() };
-        let (kernel, stream) = (self.handle, Handle::NULL);
+        let (kernel, stream) = (self.handle, stream.0);
         // SAFETY: the driver only reads `extra` and what it points to, during the call.
         unsafe {
             call!(
@@ -135,8 +140,7 @@ impl Function<'_> {
                     null_mut(),
                     extra
                 )
-            )?;
-            call!(driver, cuStreamSynchronize(stream))
+            )
         }
     }
 }

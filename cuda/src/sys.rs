@@ -27,6 +27,7 @@ pub const CU_JIT_INPUT_PTX: c_uint = 1;
 pub const CU_LIMIT_STACK_SIZE: c_uint = 0;
 pub const CU_LIMIT_MALLOC_HEAP_SIZE: c_uint = 2;
 pub const CU_CTX_SCHED_BLOCKING_SYNC: c_uint = 4;
+pub const CU_STREAM_DEFAULT: c_uint = 0;
 pub const CU_STREAM_NON_BLOCKING: c_uint = 1;
 pub const CU_MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
 pub const CU_MEMHOSTREGISTER_DEVICEMAP: c_uint = 2;

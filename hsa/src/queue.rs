@@ -1,8 +1,8 @@
 //! Running kernels, one at a time, through an AQL queue.
 
 use std::ffi::c_void;
-use std::sync::atomic::Ordering::{Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Release;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -59,13 +59,13 @@ impl Queue {
         Ok(queue)
     }
 
-    /// Runs a kernel, filling in the packet's arguments and signal. `None` if `cancel` was set
+    /// Runs a kernel, filling in the packet's arguments and signal. `None` if it was `cancelled`
     /// first. Then, as after an error, the queue is gone and the kernel with it.
     pub fn run(
         mut self,
         packet: DispatchPacket,
         arguments: &[u8],
-        cancel: &AtomicBool,
+        cancelled: &dyn Fn() -> bool,
     ) -> Result<Option<Completed>, Error> {
         if arguments.len() > self.arguments.bytes().len() {
             self.arguments = HostMemory::new(&self.agent, arguments.len())?;
@@ -82,7 +82,7 @@ impl Queue {
         let look_ticks = (LOOK_PERIOD.as_secs_f64() * self.timestamp_hz as f64) as u64;
         while !self.completion.wait(look_ticks) {
             self.check_running(&packet)?;
-            if cancel.load(Relaxed) {
+            if cancelled() {
                 return Ok(None);
             }
         }

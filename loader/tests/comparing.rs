@@ -7,8 +7,8 @@ use std::process::Command;
 use gpu_loader::compare::{Age, CompareError, Comparison, Verdict, between_runs, within_run};
 use gpu_loader::device::Unit;
 use gpu_loader::results::statistics::{Estimate, holm};
-use gpu_loader::results::{Invalid, Results, Run};
-use support::synthetic::{Synthetic, noise};
+use gpu_loader::results::{Invalid, Method, Results, Run, Stopping};
+use support::synthetic::{DEFAULTS, Place, Synthetic, noise, run_of};
 use support::{LOADER, assert_mentions, stderr, stdout};
 
 const SLOW: u64 = 5_000_000;
@@ -74,7 +74,7 @@ fn each_row_gets_its_verdict_and_the_rest_are_listed() {
     ]);
     let comparison = compare(&old, &new).unwrap();
     use Verdict::*;
-    assert_eq!(verdicts(&comparison), [Same, Slower, Faster, Inconclusive, Inconclusive, Slower]);
+    assert_eq!(verdicts(&comparison), [Same, Slower, Faster, Slower, Same, Slower]);
     assert_eq!(
         (&comparison.added[..], &comparison.removed[..]),
         (&["New".to_string()][..], &["Gone".to_string()][..])
@@ -115,13 +115,13 @@ fn an_invalid_row_is_named_and_is_neither_added_nor_removed() {
 #[test]
 fn what_both_runs_share_cancels_and_what_they_do_not_widens_the_interval() {
     let levels = |levels: [u64; 4]| {
-        Synthetic::new(SLOW, |at| levels[at.launch as usize % 4]).measure(&["Row"])
+        Synthetic::new(SLOW, |at| levels[at.placement as usize % 4]).measure(&["Row"])
     };
     let old = levels([3300, 3100, 3000, 3000]);
     for (new, expected) in [
         ([3300, 3100, 3000, 3000], Verdict::Same),
         ([3399, 3193, 3090, 3090], Verdict::Slower),
-        ([3090, 3399, 3090, 3193], Verdict::Inconclusive),
+        ([3030, 3333, 3030, 3131], Verdict::Inconclusive),
     ] {
         assert_eq!(verdicts(&compare(&old, &levels(new)).unwrap()), [expected]);
     }
@@ -133,10 +133,11 @@ fn many_noisy_rows_seldom_raise_a_false_alarm_and_a_real_one_is_found() {
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     let run = |seed: u64, first_row: u64| {
         let level = |row: u32| if row == 0 { first_row } else { 10_000 };
-        Synthetic::new(SLOW, |at| {
-            level(at.benchmark) + noise(60, [seed, u64::from(at.benchmark) << 32 | at.launch])
-        })
-        .measure(&names)
+        let mut device = Synthetic::new(SLOW, |at| {
+            level(at.benchmark) + noise(60, [seed, u64::from(at.benchmark) << 32 | at.placement])
+        });
+        device.threads = 1;
+        device.measure(&names)
     };
     let (mut alarms, mut found) = (0, 0);
     for seed in 0..20 {
@@ -149,8 +150,8 @@ fn many_noisy_rows_seldom_raise_a_false_alarm_and_a_real_one_is_found() {
 }
 
 #[test]
-fn unlike_runs_are_refused_or_doubted() {
-    let (old, mut new) = (steady(&[("A", 100), ("B", 1000)]), steady(&[("B", 1030)]));
+fn unlike_runs_are_refused() {
+    let (old, new) = (steady(&[("A", 100), ("B", 1000)]), steady(&[("B", 1030)]));
     let changed = |change: fn(&mut Run)| {
         let mut new = new.clone();
         change(&mut new);
@@ -166,37 +167,46 @@ fn unlike_runs_are_refused_or_doubted() {
     ));
     assert_eq!(changed(|run| run.settings.blocks[0] = 2), Err(CompareError::NothingInCommon));
     assert_eq!(verdicts(&changed(|_| ()).unwrap()), [Verdict::Slower]);
-    let advice = |change| changed(change).unwrap().lines[0].advice.unwrap();
-    assert_mentions(advice(|run| run.device.card = "1".into()), &["one card"]);
-    assert_mentions(advice(|run| run.settings.earlier_stacks = None), &["--keep-warm"]);
-    assert_mentions(advice(|run| run.settings.earlier_stacks = Some(vec![4096])), &["same images"]);
-    let mut far_slower = steady(&[("B", 1200)]);
-    far_slower.device.card = "1".into();
-    assert_eq!(verdicts(&compare(&old, &far_slower).unwrap()), [Verdict::Slower]);
+    assert_eq!(
+        changed(|run| run.method = Method::OneMultiprocessor),
+        Err(CompareError::Methods("new results"))
+    );
+    let elsewhere =
+        changed(|run| (run.device.card, run.settings.filter) = ("1".into(), Some("B".into())));
+    assert_eq!(verdicts(&elsewhere.unwrap()), [Verdict::Slower]);
     let older = changed(|run| run.rows[0].samples.as_mut().unwrap().overhead = 20).unwrap();
     assert_mentions(&older.warnings[0], &["LLVM 22 changed"]);
-    new.settings.filter = Some("B".into());
-    assert_mentions(compare(&old, &new).unwrap().lines[0].advice.unwrap(), &["same --filter"]);
 }
 
 #[test]
 fn a_pair_is_held_to_the_inputs_that_both_took() {
-    // Only the noisy row goes on to the later calls, which cost both rows more.
-    let cost = |call: u64| 1000 + 500 * u64::from(call >= 128);
+    // The inputs matter far more than the margin, and the first row makes more calls.
+    let cost = |call: u64| 1000 + noise(200, [3, call]);
     let mut device = Synthetic::new(10_000, |at| match at.benchmark {
-        0 => 2 * cost(at.call) + [0, 400][(at.call / 4 % 2) as usize] - 200,
+        0 => 2 * cost(at.call),
         _ => cost(at.call),
     });
     let mut run = device.measure(&["Sin", "NvSin", "Mine_1", "Theirs_1"]);
+    run.rows[0] = device.row(&Stopping { min_samples: 1 << 20, ..DEFAULTS });
+    run.rows[0].name = "Sin".into();
     run.settings.pairs = vec!["Mine*=Theirs*".into()];
     assert!(run.rows[0].count > run.rows[1].count);
-    let lines = within_run(&run, 1.0).lines;
+    let lines = within_run(&run, 0.01).lines;
     let found: Vec<_> = lines
         .iter()
         .map(|line| (&*line.name, line.reference_name.as_deref().unwrap(), line.verdict))
         .collect();
     assert_eq!(found, [("Sin", "NvSin", Verdict::Slower), ("Mine_1", "Theirs_1", Verdict::Same)]);
     assert!((lines[0].ratio.unwrap() - 2.0).abs() < 1e-9);
+}
+
+#[test]
+fn a_slow_path_that_only_the_longer_run_met_is_not_hidden() {
+    let old = Synthetic::new(10_000, |_| 1000).measure(&["Row"]);
+    let met = old.rows[0].samples.as_ref().unwrap().calls;
+    let cost = |at: Place| if at.call >= met && noise(10, [1, at.call]) == 0 { 2000 } else { 1000 };
+    let new = Synthetic::new(10_000, cost).row(&Stopping { min_samples: 1 << 20, ..DEFAULTS });
+    assert_eq!(verdicts(&compare(&old, &run_of(vec![new])).unwrap()), [Verdict::Slower]);
 }
 
 #[test]

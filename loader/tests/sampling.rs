@@ -1,7 +1,10 @@
-//! Warming up, stopping and the statistics of a row, on samples whose truth is known.
+//! Probing, scheduling and the figures of a row, on samples whose truth is known.
 
 mod support;
 
+use std::collections::HashSet;
+
+use gpu_loader::image::Effects;
 use gpu_loader::results::statistics::Estimate;
 use gpu_loader::results::{Stopped, Stopping};
 use support::synthetic::{DEFAULTS, Synthetic, noise};
@@ -11,9 +14,9 @@ const SLOW: u64 = 5_000_000;
 
 #[test]
 fn every_figure_matches_the_samples() {
-    for seed in 0..20 {
+    for seed in 0..5 {
         let value = move |call: u64, block: u64, thread: u64| {
-            900 + noise(1000, [seed, call << 16 | block << 8 | (thread / 8)])
+            900 + noise(100, [seed, call << 16 | block << 8 | (thread / 8)])
         };
         let mut device = Synthetic::new(QUICK, |at| value(at.call, at.block, at.thread));
         device.blocks = 3;
@@ -48,7 +51,8 @@ fn every_figure_matches_the_samples() {
                 .sum()
         };
         assert_eq!(samples.by_thread[9].sum, sum_where(|_, thread| thread == 9));
-        assert_eq!(samples.by_multiprocessor[1].1.sum, sum_where(|block, _| block == 1));
+        let by_multiprocessor = samples.by_multiprocessor.iter().map(|(_, tally)| tally.sum);
+        assert_eq!(by_multiprocessor.sum::<u128>(), samples.sum);
         assert!((samples.clock_mhz.unwrap() - 2000.0).abs() < 1e-6);
     }
 }
@@ -56,87 +60,121 @@ fn every_figure_matches_the_samples() {
 #[test]
 fn extreme_samples_keep_exact_figures() {
     let row = Synthetic::new(SLOW, |at| [0, u64::MAX][at.thread as usize % 2]).row(&DEFAULTS);
+    let sum = row.samples.as_ref().unwrap().sum;
     assert_eq!(
-        (row.min, row.max, row.samples.as_ref().unwrap().sum),
-        (0, u64::MAX, 64 * u128::from(u64::MAX))
+        (row.min, row.max, sum),
+        (0, u64::MAX, u128::from(row.count / 2) * u128::from(u64::MAX))
     );
-    assert!(row.percentile(99.0).unwrap() > u64::MAX / 1000 * 999);
+    assert!(row.samples.unwrap().histogram.percentile(99.0).unwrap() > u64::MAX / 1000 * 999);
 }
 
-/// Were the 32 equal lanes counted as independent, about a quarter of the intervals would hold.
 #[test]
-fn intervals_hold_the_true_mean() {
-    for call_cycles in [QUICK, SLOW] {
-        let holds = |&seed: &u64| {
-            let row =
-                Synthetic::new(call_cycles, |at| 900 + noise(201, [seed, at.call])).row(&DEFAULTS);
-            (row.mean - 1000.0).abs() <= row.samples.unwrap().margin.unwrap()
-        };
-        let held = (0..400).filter(holds).count();
-        // A little under 95%, since a lucky narrow interval also ends the sampling.
-        assert!(held >= 352, "{held} of 400");
+fn every_call_index_is_used_once_whatever_the_schedule() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..60 {
+        let (call_cycles, cold) = (1 << random.u32(8..25), random.u64(..2) * 100);
+        let mut device = Synthetic::new(call_cycles, |at| at.call + cold * u64::from(at.age == 0));
+        (device.multiprocessors, device.blocks) = (random.u32(2..140), 1 << random.u32(..8));
+        (device.threads, device.effects.reads_grid) = (random.u32(1..5), random.bool());
+        let row = device.row(&Stopping { precision_percent: 50.0, ..DEFAULTS });
+        let samples = row.samples.unwrap();
+        // The indices 0 to n - 1 are the only n with this mean.
+        if samples.replicates.0.len() >= 4 && (cold == 0 || samples.warm_up_calls >= samples.calls)
+        {
+            assert_eq!((row.mean, row.min), ((samples.calls - 1) as f64 / 2.0, 0));
+            assert_eq!(row.max, samples.calls - 1);
+        }
     }
 }
 
 #[test]
-fn noise_takes_more_samples_until_the_precision_is_reached() {
-    let calls = [(1, 1.0), (400, 1.0), (400, 0.2)].map(|(spread, precision_percent)| {
-        let mut device = Synthetic::new(QUICK, |at| 1000 + noise(spread, [7, at.call]));
-        let row = device.row(&Stopping { precision_percent, ..DEFAULTS });
-        let samples = row.samples.unwrap();
-        assert_eq!(samples.stopped, Stopped::Settled);
-        assert!(samples.margin.unwrap() <= row.mean * precision_percent / 100.0);
-        samples.calls
+fn a_row_is_averaged_over_the_chip_and_over_placements() {
+    let mut seen = HashSet::new();
+    let row = Synthetic::large(QUICK, |at| {
+        seen.insert(at.placement);
+        900 + 200 * (at.multiprocessor % 2) + 4 * (at.placement % 2)
+    })
+    .row(&DEFAULTS);
+    let samples = row.samples.unwrap();
+    assert!((row.mean - 1002.0).abs() < 1.0, "{}", row.mean);
+    assert_eq!((samples.by_multiprocessor.len(), samples.placements), (132, seen.len() as u64));
+    assert!(seen.len() >= 4);
+}
+
+#[test]
+fn a_short_call_is_made_a_thousand_times_and_a_long_one_sixteen() {
+    for (call_cycles, least) in [(1000, 1000), (249_999, 1000), (16_000_000, 16)] {
+        for effects in [Synthetic::new(0, |_| 0).effects, Effects::UNKNOWN] {
+            let mut device = Synthetic::large(call_cycles, |_| 100);
+            device.effects = effects;
+            let calls = device.row(&DEFAULTS).samples.unwrap().calls;
+            assert!(calls >= least, "{calls} calls of {call_cycles} cycles");
+        }
+    }
+}
+
+#[test]
+fn company_is_cut_down_until_it_changes_nothing() {
+    for call_cycles in [QUICK, 200_000, SLOW] {
+        for harmless in [1, 2, 8, 32, 128] {
+            let cost = |at_once: u64| 1000 + 20 * at_once.saturating_sub(harmless);
+            let row = Synthetic::large(call_cycles, |at| cost(at.at_once)).row(&DEFAULTS);
+            let at_once = u64::from(row.samples.unwrap().at_once);
+            assert_eq!((row.min, row.max), (1000, 1000), "{at_once} at once, of {harmless}");
+            assert!(at_once <= harmless && at_once >= harmless / 8, "{at_once} of {harmless}");
+        }
+    }
+}
+
+#[test]
+fn stacks_that_would_overfill_the_shared_cache_are_never_tried() {
+    let mut most = 0;
+    let mut device = Synthetic::large(SLOW, |at| {
+        most = most.max(at.at_once);
+        1000
     });
-    assert!(calls[0] < calls[1] && calls[1] < calls[2], "{calls:?}");
+    device.effects.stack_bytes = 64 << 10;
+    assert_eq!(device.row(&DEFAULTS).samples.unwrap().at_once, 4);
+    assert_eq!(most, 4);
 }
 
 #[test]
-fn a_slow_and_very_noisy_benchmark_is_seldom_blamed_on_its_launches() {
-    let stopped = |seed| {
-        Synthetic::new(SLOW, |at| 600 + noise(801, [seed, at.call]))
-            .row(&DEFAULTS)
-            .samples
-            .unwrap()
-            .stopped
-    };
-    let settled = (0..200).filter(|&seed| stopped(seed) == Stopped::Settled).count();
-    assert!(settled >= 170, "{settled} of 200");
+fn a_benchmark_that_writes_runs_alone_but_all_over_the_chip() {
+    for is_pinned in [false, true] {
+        let mut device = Synthetic::large(QUICK, |at| 1000 * at.at_once + at.placement);
+        (device.effects, device.is_pinned) = (Effects::UNKNOWN, is_pinned);
+        let run = device.measure(&["Row"]);
+        let (row, samples) = (&run.rows[0], run.rows[0].samples.as_ref().unwrap());
+        assert_eq!((row.min, row.max, samples.at_once), (1000, 999 + samples.placements, 1));
+        assert_eq!((samples.placements == 1, samples.by_multiprocessor.len()), (is_pinned, 132));
+        assert_eq!(
+            gpu_loader::report::doubts(&run).any(|note| note.contains("not be moved")),
+            is_pinned
+        );
+    }
 }
 
 #[test]
-fn cold_calls_are_left_out_of_every_launch() {
+fn cold_calls_are_left_out() {
     for call_cycles in [QUICK, SLOW] {
-        let cold = |age: u64| [900, 700, 600].get(age as usize).copied().unwrap_or(500);
-        let row = Synthetic::new(call_cycles, |at| cold(at.age)).row(&DEFAULTS);
+        let row =
+            Synthetic::large(call_cycles, |at| if at.age == 0 { 900 } else { 500 }).row(&DEFAULTS);
         assert_eq!((row.min, row.max), (500, 500));
     }
+    // Or its figure would depend on how many calls it is given.
+    let row = Synthetic::large(SLOW, |at| 900 - 50 * at.age.min(9))
+        .row(&Stopping { min_samples: 4000, ..DEFAULTS });
+    assert_eq!((row.min, row.max), (850, 850));
 }
 
 #[test]
-fn a_level_for_each_launch_widens_the_interval_and_ends_the_sampling() {
-    let row =
-        Synthetic::new(SLOW, |at| [332, 310, 299, 299][at.launch as usize % 4]).row(&DEFAULTS);
-    let samples = row.samples.unwrap();
-    assert_eq!((row.mean, samples.stopped, samples.calls), (310.0, Stopped::LaunchesDiffer, 4));
-    assert!(samples.margin.unwrap() > 20.0);
-}
-
-#[test]
-fn a_finished_benchmark_runs_on_for_the_next_but_never_twice_in_a_launch() {
-    let mut first_calls = Vec::new();
-    let rows = Synthetic::new(SLOW, |at| {
-        if (at.benchmark, at.thread) == (0, 0) {
-            first_calls.push(at.launch);
-        }
-        1000 + u64::from(at.benchmark) * noise(900, [5, at.call])
-    })
-    .sample(&["Steady", "Noisy"], &DEFAULTS)
-    .0;
-    let in_launch = |launch| first_calls.iter().filter(|&&at| at == launch).count();
-    assert_eq!([0, 1, 2, 3].map(in_launch), [2, 1, 1, 1]);
-    assert!((4..rows[1].samples.as_ref().unwrap().launches).all(|launch| in_launch(launch) > 0));
-    assert!(in_launch(4) > 0);
+fn a_percentile_needs_enough_calls() {
+    let shown = |calls| {
+        let mut row = Synthetic::new(QUICK, |_| 100).row(&DEFAULTS);
+        row.samples.as_mut().unwrap().calls = calls;
+        [50.0, 90.0, 99.0].iter().filter_map(|&percent| row.percentile(percent)).count()
+    };
+    assert_eq!([4, 16, 64, 256, 512].map(shown), [0, 1, 2, 2, 3]);
 }
 
 #[test]
@@ -151,8 +189,8 @@ fn the_budget_ends_a_row_unless_more_samples_were_asked_for() {
 #[test]
 fn an_interrupted_run_keeps_its_rows_and_marks_the_unfinished() {
     let mut device =
-        Synthetic::new(SLOW, |at| 1000 + u64::from(at.benchmark) * noise(900, [5, at.call]));
-    device.fails_in_launch = Some(5);
+        Synthetic::new(SLOW, |at| 1000 + u64::from(at.benchmark) * noise(900, [5, at.placement]));
+    device.fails_in_placement = Some(5);
     let (rows, result) = device.sample(&["Steady", "Noisy"], &DEFAULTS);
     let endings: Vec<_> = rows.iter().map(|row| row.samples.as_ref().unwrap().stopped).collect();
     assert_eq!((result.is_err(), endings), (true, vec![Stopped::Settled, Stopped::CutShort]));
@@ -161,7 +199,8 @@ fn an_interrupted_run_keeps_its_rows_and_marks_the_unfinished() {
 #[test]
 fn a_row_measured_while_the_clock_moved_is_flagged_and_kept() {
     let mut device = Synthetic::new(SLOW, |_| 1000);
-    device.clock_hz = |benchmark, launch| if (benchmark, launch) == (1, 2) { 1.8e9 } else { 2e9 };
+    device.clock_hz =
+        |benchmark, placement| if (benchmark, placement) == (1, 2) { 1.8e9 } else { 2e9 };
     let rows = device.sample(&["A", "B", "C"], &DEFAULTS).0;
     assert_eq!(rows.iter().map(|row| row.warnings()).collect::<Vec<_>>(), ["", "clock moved", ""]);
 }

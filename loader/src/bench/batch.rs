@@ -1,31 +1,126 @@
-//! The samples that one order brings back.
+//! What the sampler asks of a device, and the samples that come back.
 
-/// Every thread's result from a run of calls.
-#[derive(Clone, Debug, Default)]
-pub struct Batch {
-    /// Its call index. Each of the others is [`TURNS`](crate::results::TURNS) more than the last.
-    pub first_call: u32,
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::Benchmark;
+use crate::results::call_index;
+
+/// Calls of one benchmark, shared among copies of its grid. Each copy has multiprocessors of its
+/// own, and finds their caches empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Order<'a> {
+    pub benchmark: &'a Benchmark,
+    pub copies: u32,
+    /// How many of them may run at a time.
+    pub at_once: u32,
+    /// Orders with successive numbers sweep over the multiprocessors.
+    pub number: u32,
+    /// Each copy's, a power of two.
     pub calls: u32,
-    pub threads: u32,
-    /// Where each block ran.
-    pub multiprocessors: Vec<u32>,
-    /// By block, then call, then thread.
-    pub samples: Vec<u64>,
-    /// How long the first block took, with all that is not timed.
-    pub elapsed_cycles: u64,
-    /// Zero on the emulator, which has no clock rate to report.
-    pub elapsed_seconds: f64,
+    /// The same calls are first rehearsed, for this many calls.
+    pub warm_ups: u32,
+    /// With the next, these give the calls' indices: see [`call_index`].
+    pub series: u32,
+    pub first_position: u32,
+    pub reference: Reference,
 }
 
-impl Batch {
-    /// A block's number, a call's number from the batch's first, and each thread's sample.
-    pub fn block_calls(&self) -> impl Iterator<Item = (usize, usize, &[u64])> {
-        let calls = self.calls as usize;
-        let chunks = self.samples.chunks(self.threads as usize).enumerate();
-        chunks.map(move |(at, samples)| (at / calls, at % calls, samples))
+/// Before an order's main phase, a few of its copies can make their calls while the rest wait.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reference {
+    /// A power of two. They are evenly spaced among the order's, from the first.
+    pub copies: u32,
+    /// How many times over each makes its calls.
+    pub passes: u32,
+    pub one_at_a_time: bool,
+}
+
+impl Order<'_> {
+    /// All the calls that it makes apart from those of the main phase.
+    pub fn untimed_calls(&self) -> u64 {
+        let Self { copies, calls, warm_ups, reference, .. } = *self;
+        u64::from(copies * warm_ups + reference.copies * reference.passes * calls)
     }
 
-    pub fn mean(&self) -> f64 {
-        self.samples.iter().map(|&sample| sample as f64).sum::<f64>() / self.samples.len() as f64
+    /// A call's place in its series. The copies take turns, so that any run of positions is spread
+    /// over them all.
+    pub fn position(&self, copy: u32, call: u32) -> u32 {
+        self.first_position + call * self.copies + copy
+    }
+}
+
+/// One block's part in one call.
+pub struct BlockCall<'a> {
+    pub position: u32,
+    pub index: u32,
+    pub block: u32,
+    pub multiprocessor: u32,
+    /// By thread.
+    pub samples: &'a [u64],
+}
+
+/// What came of an order.
+#[derive(Clone, Debug)]
+pub struct Batch<'a> {
+    pub order: Order<'a>,
+    /// Where each block ran, by copy and then block.
+    pub multiprocessors: Vec<u32>,
+    /// By copy, block, pass, call and thread. Pass 0 is the main phase, and the reference passes follow.
+    pub samples: Vec<u64>,
+    /// How long the first block took over the main phase, with its warm-up and all that is not timed.
+    pub elapsed_cycles: u64,
+    /// The same by the steady clock. Zero where instructions are counted, which have no rate.
+    pub elapsed_seconds: f64,
+    /// What the whole order costs the budget.
+    pub spent: Duration,
+    /// Whether a call was too long for the cycle counter, which leaves the samples meaningless.
+    pub overflowed: bool,
+}
+
+impl Batch<'_> {
+    pub fn blocks(&self) -> u32 {
+        self.multiprocessors.len() as u32 / self.order.copies
+    }
+
+    /// The main phase's calls.
+    pub fn block_calls(&self) -> impl Iterator<Item = BlockCall<'_>> {
+        self.pass(0)
+    }
+
+    /// Each block's calls in a pass, by copy. Only the reference copies have any after pass 0.
+    pub fn pass(&self, pass: u32) -> impl Iterator<Item = BlockCall<'_>> {
+        let Order { benchmark, copies, calls, series, reference, .. } = self.order;
+        let (threads, blocks) = (benchmark.threads as usize, self.blocks());
+        let pass_words = calls as usize * threads;
+        let by_block = self.samples.chunks(pass_words * (1 + reference.passes as usize));
+        let spacing = if pass == 0 { 1 } else { copies / reference.copies };
+        let by_block = (0..).zip(by_block).filter(move |(at, _)| at / blocks % spacing == 0);
+        by_block.flat_map(move |(at, passes)| {
+            let by_call = passes[pass as usize * pass_words..].chunks(threads);
+            (0..calls).zip(by_call).map(move |(call, samples)| {
+                let (copy, block) = (at / blocks, at % blocks);
+                let position = self.order.position(copy, call);
+                let multiprocessor = self.multiprocessors[at as usize];
+                let index = call_index(series, position);
+                BlockCall { position, index, block, multiprocessor, samples }
+            })
+        })
+    }
+
+    /// Each call's mean over the whole grid, by its position.
+    pub fn call_means(&self, pass: u32) -> BTreeMap<u32, f64> {
+        let count = f64::from(self.blocks()) * f64::from(self.order.benchmark.threads);
+        let mut means = BTreeMap::new();
+        for BlockCall { position, samples, .. } in self.pass(pass) {
+            let sum: u128 = samples.iter().copied().map(u128::from).sum();
+            *means.entry(position).or_default() += sum as f64 / count;
+        }
+        means
+    }
+
+    /// What one call takes, with all that is not timed.
+    pub fn call_cycles(&self) -> u64 {
+        (self.elapsed_cycles / u64::from(self.order.warm_ups + self.order.calls)).max(1)
     }
 }

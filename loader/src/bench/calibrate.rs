@@ -5,13 +5,12 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::harness::{Harness, HarnessError};
-use super::sampler::{Sampled, Source, sample};
-use super::{Batch, Benchmark, Unobserved, catalog, fitness};
+use super::harness::Harness;
+use super::launches::greatest_common_divisor;
+use super::{Batch, Benchmark, HarnessError, Order, Receiver, Reference, Source, catalog};
 use crate::device::{Device, DeviceError, Grid, Unit};
-use crate::image::Image;
+use crate::image::{Effects, Image};
 use crate::program::{self, Halt, Options, Outcome, Program};
-use crate::results::{Row, Stopping};
 use crate::rpc::Surroundings;
 
 /// harness/calibration.cpp, by the start of the architecture's name.
@@ -24,13 +23,16 @@ const CODE: [(&str, &[u8]); 6] = [
     ("gfx1201", include_bytes!("../../calibration/gfx1201.co")),
 ];
 
-const STOPPING: Stopping =
-    Stopping { precision_percent: 0.1, budget_seconds: 0.25, min_samples: 16 };
+/// Of a probe that waits, and of one that only reads a clock.
+const WAITS: u32 = 4;
+const READINGS: u32 = 256;
 const COUNTER_WAITS: [u64; 2] = [100_000, 3_000_000];
 const STEADY_WAITS: [Duration; 2] = [Duration::from_millis(1), Duration::from_millis(10)];
-/// The host's clock times the difference between these two, in which the latency cancels.
-/// Both end while the host is still spinning for them.
-const HOST_TIMED_WAITS: [Duration; 2] = [Duration::from_millis(1), Duration::from_millis(17)];
+/// The host's clock times the difference between one of these waits and many, in which the latency
+/// cancels. They all end while the host is still spinning for them.
+const HOST_TIMED_WAIT: Duration = Duration::from_millis(1);
+const HOST_TIMED_CALLS: u32 = 16;
+const HOST_TIMED_ATTEMPTS: usize = 5;
 pub const TOLERANCE_PERCENT: f64 = 1.0;
 
 #[derive(Debug, Serialize)]
@@ -83,8 +85,10 @@ pub fn calibrate(
 ) -> (Option<Calibration>, Outcome) {
     let mut calibration = None;
     let outcome = program::drive(device, image, options, surroundings, |program| {
-        fitness::check_alone(program)?;
-        let probes = catalog::list(program, Grid::ONE_THREAD)?;
+        let mut probes = catalog::list(program, Grid::ONE_THREAD, None)?;
+        for probe in &mut probes {
+            probe.effects = Effects { writes: false, has_state: false, ..Effects::UNKNOWN };
+        }
         let probes = probes.try_into().map_err(|_| HarnessError::DamagedList)?;
         calibration = Some(Calibrator::new(program)?.run(probes)?);
         Ok(0)
@@ -101,29 +105,29 @@ struct Calibrator<'p, 'a> {
 impl<'p, 'a> Calibrator<'p, 'a> {
     fn new(program: &'p mut Program<'a>) -> Result<Self, Halt> {
         let (device, wait_address) = (program.device, program.symbol("__gpu_loader_wait")?);
-        Ok(Self { device, harness: Harness::new(program, Grid::ONE_THREAD)?, wait_address })
+        Ok(Self {
+            device,
+            harness: Harness::new(program, Grid::ONE_THREAD, None, false)?,
+            wait_address,
+        })
     }
 
     fn run(mut self, probes: [Benchmark; 6]) -> Result<Calibration, Halt> {
         let [cycle_read, cycle_step, steady_read, steady_step, wait_cycles, wait_ticks] = &probes;
         let info = self.device.info();
 
-        let [short, long] = HOST_TIMED_WAITS.map(|wait| info.ticks(wait));
-        // The first also wakes the device from its idle clock rate.
-        self.host_timed(wait_ticks, long)?;
-        let (short_seconds, short_cycles) = self.host_timed(wait_ticks, short)?;
-        let (long_seconds, long_cycles) = self.host_timed(wait_ticks, long)?;
-        let seconds = long_seconds - short_seconds;
-        let cycle_hz = (long_cycles - short_cycles) / seconds;
+        let ticks = info.ticks(HOST_TIMED_WAIT);
+        let (seconds, cycles) = self.host_timed(wait_ticks, ticks)?;
+        let cycle_hz = cycles / seconds;
 
         let mut waits = Vec::new();
         for cycles in COUNTER_WAITS {
-            let measured = self.sample(wait_cycles, cycles)?.mean;
+            let measured = self.sample(wait_cycles, cycles, WAITS)?.mean();
             waits.push(KnownWait { clock: "cycle counter", expected: cycles as f64, measured });
         }
         // Instructions take no fixed time, so there the two clocks say nothing of each other.
         for wait in STEADY_WAITS.into_iter().filter(|_| info.unit == Unit::Cycles) {
-            let measured = self.sample(wait_ticks, info.ticks(wait))?.mean;
+            let measured = self.sample(wait_ticks, info.ticks(wait), WAITS)?.mean();
             waits.push(KnownWait {
                 clock: "steady clock",
                 expected: wait.as_secs_f64() * cycle_hz,
@@ -131,49 +135,81 @@ impl<'p, 'a> Calibrator<'p, 'a> {
             });
         }
 
-        let read_cost = self.sample(cycle_read, 0)?.min;
-        let spans = self
-            .sample(cycle_step, 0)?
-            .samples
-            .map(|samples| samples.histogram.0)
-            .unwrap_or_default();
-        let resolution =
-            spans.iter().map(|&(span, _)| span).fold(read_cost, greatest_common_divisor);
+        let read_cost = self.least(cycle_read)?;
+        let spans = self.sample(cycle_step, 0, READINGS)?.values;
+        let resolution = spans.into_iter().fold(read_cost, greatest_common_divisor);
         Ok(Calibration {
             cycle_counter: Clock { measured_mhz: cycle_hz / 1e6, resolution, read_cost },
             steady_clock: Clock {
-                measured_mhz: (long - short) as f64 / seconds / 1e6,
-                resolution: self.sample(steady_step, 0)?.min,
-                read_cost: self.sample(steady_read, 0)?.min.saturating_sub(read_cost),
+                measured_mhz: ticks as f64 / seconds / 1e6,
+                resolution: self.least(steady_step)?,
+                read_cost: self.least(steady_read)?.saturating_sub(read_cost),
             },
             launch_microseconds: self.harness.launch_latency()?.as_secs_f64() * 1e6,
             waits,
         })
     }
 
-    fn sample(&mut self, probe: &Benchmark, wait: u64) -> Result<Row, Halt> {
+    /// An order for each of these numbers of calls, back to back.
+    fn deliveries(
+        &mut self,
+        probe: &Benchmark,
+        wait: u64,
+        calls: &[u32],
+    ) -> Result<Vec<Delivery>, Halt> {
         self.device.write(self.wait_address, &wait.to_le_bytes())?;
-        let Sampled { mut rows, result, .. } =
-            sample(&mut self.harness, std::slice::from_ref(probe), &STOPPING, &mut Unobserved);
-        result.and_then(|()| Ok(rows.pop().ok_or(HarnessError::TooLong)?))
+        let order = |(number, &calls): (u32, &u32)| Order {
+            benchmark: probe,
+            copies: 1,
+            at_once: 1,
+            number,
+            calls,
+            warm_ups: 1,
+            series: 0,
+            first_position: 0,
+            reference: Reference::default(),
+        };
+        let mut deliveries = Vec::new();
+        self.harness.run(&mut (0..).zip(calls).map(order), &mut deliveries).map(|()| deliveries)
     }
 
-    /// The host's seconds and the device's cycles for the least disturbed of a few waits.
+    fn sample(&mut self, probe: &Benchmark, wait: u64, calls: u32) -> Result<Delivery, Halt> {
+        Ok(self.deliveries(probe, wait, &[calls])?.remove(0))
+    }
+
+    fn least(&mut self, probe: &Benchmark) -> Result<u64, Halt> {
+        Ok(self.sample(probe, 0, READINGS)?.values.into_iter().min().unwrap_or(0))
+    }
+
+    /// The host's seconds and the device's cycles for one wait, by the median of a few attempts.
     fn host_timed(&mut self, probe: &Benchmark, wait: u64) -> Result<(f64, f64), Halt> {
-        self.device.write(self.wait_address, &wait.to_le_bytes())?;
-        let (mut batch, mut best) = (Batch::default(), (f64::INFINITY, 0.0));
-        for _ in 0..5 {
-            let started = Instant::now();
-            self.harness.run(probe, 0, 1, &mut batch)?;
-            let seconds = started.elapsed().as_secs_f64();
-            if seconds < best.0 {
-                best = (seconds, batch.mean());
-            }
+        let mut attempts = Vec::new();
+        for _ in 0..HOST_TIMED_ATTEMPTS {
+            // The first also wakes the device from its idle clock rate.
+            let found = self.deliveries(probe, wait, &[4, 1, HOST_TIMED_CALLS])?;
+            let [short, long] =
+                [1, 2].map(|at| (found[at].arrival - found[at - 1].arrival).as_secs_f64());
+            attempts.push(((long - short) / f64::from(HOST_TIMED_CALLS - 1), found[2].mean()));
         }
-        self.harness.end_launch().map(|()| best)
+        attempts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(attempts[HOST_TIMED_ATTEMPTS / 2])
     }
 }
 
-fn greatest_common_divisor(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
+struct Delivery {
+    values: Vec<u64>,
+    arrival: Instant,
+}
+
+impl Delivery {
+    fn mean(&self) -> f64 {
+        self.values.iter().sum::<u64>() as f64 / self.values.len() as f64
+    }
+}
+
+impl Receiver<'_> for Vec<Delivery> {
+    fn receive(&mut self, batch: &Batch) -> Result<(), Halt> {
+        self.push(Delivery { arrival: Instant::now(), values: batch.samples.clone() });
+        Ok(())
+    }
 }

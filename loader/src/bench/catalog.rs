@@ -1,13 +1,13 @@
 //! Asking the harness which benchmarks an image has.
 
-use super::harness::HarnessError;
+use bytemuck::{Zeroable, bytes_of_mut, cast_slice_mut, pod_read_unaligned};
+
+use super::HarnessError;
+use super::protocol::{Catalog, Entry, LIST, MAX_BENCHMARKS};
 use crate::device::Grid;
+use crate::image::{Callable, Effects, FUNCTION_TABLE, Functions};
 use crate::program::{Halt, Program};
 
-pub const LIST: &str = "__gpu_loader_list_v1";
-pub const MAX_BENCHMARKS: u32 = 16384;
-
-const HEADING_BYTES: u64 = 16;
 /// No list is this long.
 const MOST_BYTES: u64 = 1 << 28;
 
@@ -20,20 +20,26 @@ pub struct Benchmark {
     pub threads: u32,
     /// What to take off each sample for reading the clock.
     pub overhead: u64,
+    /// Whether its function is given the call's index.
+    pub takes_index: bool,
+    pub effects: Effects,
 }
 
 /// Has the harness write its heading and as many entries as fit, and returns their address.
 fn write_out(program: &mut Program, capacity: u64) -> Result<u64, Halt> {
-    let address = program.allocate((HEADING_BYTES + capacity) as usize)?;
+    let address = program.allocate(size_of::<Catalog>() + capacity as usize)?;
     program.run_kernel(LIST, Grid::ONE_THREAD, &[address, capacity]).map(|()| address)
 }
 
-/// As they would run on this grid.
-pub fn list(program: &mut Program, grid: Grid) -> Result<Vec<Benchmark>, Halt> {
-    let (device, mut heading) = (program.device, [[0; 8]; 2]);
-    device.read(write_out(program, 0)?, heading.as_flattened_mut())?;
-    let [counts, bytes] = heading.map(u64::from_le_bytes);
-    let (registered, overhead) = (counts as u32, counts >> 32);
+/// As they would run on this grid. Without `functions`, each may have any effect.
+pub fn list(
+    program: &mut Program,
+    grid: Grid,
+    functions: Option<&Functions>,
+) -> Result<Vec<Benchmark>, Halt> {
+    let (device, mut catalog) = (program.device, Catalog::zeroed());
+    device.read(write_out(program, 0)?, bytes_of_mut(&mut catalog))?;
+    let Catalog { registered, overhead, bytes } = catalog;
     match (registered, bytes) {
         (0, _) => return Ok(Vec::new()),
         (..=MAX_BENCHMARKS, ..MOST_BYTES) => {}
@@ -41,18 +47,38 @@ pub fn list(program: &mut Program, grid: Grid) -> Result<Vec<Benchmark>, Halt> {
         _ => return Err(HarnessError::TooManyBenchmarks(registered).into()),
     }
     let mut list = vec![0; bytes as usize];
-    device.read(write_out(program, bytes)? + HEADING_BYTES, &mut list)?;
+    device.read(write_out(program, bytes)? + size_of::<Catalog>() as u64, &mut list)?;
 
     let mut rest = &list[..];
     let mut next = |index| {
-        let &[threads, suite, name] = rest.split_off(..12)?.as_chunks().0 else { return None };
-        let mut text = |length| {
-            let bytes = rest.split_off(..u32::from_le_bytes(length) as usize)?;
-            Some(String::from_utf8_lossy(bytes).into())
+        let entry: Entry = pod_read_unaligned(rest.split_off(..size_of::<Entry>())?);
+        let mut text =
+            |length: u32| Some(String::from_utf8_lossy(rest.split_off(..length as usize)?).into());
+        let benchmark = Benchmark {
+            index,
+            suite: text(entry.suite_bytes)?,
+            name: text(entry.name_bytes)?,
+            threads: entry.threads.min(grid.threads_per_block() as u32),
+            overhead: overhead.into(),
+            takes_index: entry.takes_index != 0,
+            effects: Effects::UNKNOWN,
         };
-        let threads = u32::from_le_bytes(threads).min(grid.threads_per_block() as u32);
-        Some(Benchmark { index, suite: text(suite)?, name: text(name)?, threads, overhead })
+        Some((benchmark, Callable { function: entry.function, object: entry.object }))
     };
-    let benchmarks = (0..registered).map(|index| next(index).ok_or(HarnessError::DamagedList));
-    Ok(benchmarks.collect::<Result<_, _>>()?)
+    let entries = (0..registered).map(|index| next(index).ok_or(HarnessError::DamagedList));
+    let (mut benchmarks, callables): (Vec<_>, Vec<_>) = entries.collect::<Result<_, _>>()?;
+
+    if let Some(functions) = functions {
+        let (address, mut table) =
+            (program.symbol(FUNCTION_TABLE)?, vec![0; functions.table_words()]);
+        if !table.is_empty() {
+            device.read(address, cast_slice_mut(&mut table))?;
+        }
+        let effects = functions.effects(address, &table, &callables);
+        benchmarks
+            .iter_mut()
+            .zip(effects)
+            .for_each(|(benchmark, effects)| benchmark.effects = effects);
+    }
+    Ok(benchmarks)
 }

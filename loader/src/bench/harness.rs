@@ -1,113 +1,55 @@
-//! The host's end of harness/sampling.h.
-//!
-//! A launch stays on the device and takes orders, so that one wave runs benchmark after
-//! benchmark as under upstream's harness. That matters on NVIDIA: each launch takes the next
-//! warp slot and so another stack, while the L1 cache holds on to the last one, which moves
-//! some means by a fifth. For the same reason a launch starts with the cache emptied.
+//! The host's end of harness/sampling.h: it queues orders on the device, and takes their results
+//! as they arrive.
 
+use std::collections::VecDeque;
+use std::num::NonZero;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::time::{Duration, Instant};
 
-use super::batch::Batch;
-use super::catalog::{Benchmark, LIST, MAX_BENCHMARKS};
-use super::sampler::Source;
+use super::launches::{Launches, publishing_blocks, result_words};
+use super::protocol::{CONTROL_WORDS, LIST, MAX_THREADS, PUBLISH, RECEIPT_WORDS, SAMPLE, WATCH};
+use super::sampler::{Receiver, Relocation, Source};
+use super::unpack::unpack;
+use super::{Chip, HarnessError, Order};
 use crate::device::{Grid, SharedMemory, Unit};
-use crate::image::Vendor;
-use crate::program::{Halt, Program};
-use crate::results::TURNS;
+use crate::program::{Halt, Placement, Program};
 
-pub const KERNEL_PREFIX: &str = "__gpu_loader_";
-pub const SAMPLE: &str = "__gpu_loader_sample_v1";
-
-/// What harness/stopwatch.h stores for a call that the cycle counter is too narrow for.
-const TOO_LONG: u64 = 1 << 63;
-
-const MAX_THREADS: u64 = 1 << 24;
-
-/// The shared block is an order, a receipt for each block, then the samples.
-const ORDER_WORDS: usize = 8;
-const RECEIPT_WORDS: usize = 5;
-/// Room for sixteen calls of the whole grid, within these bounds, but always for one.
-const SAMPLE_WORDS: [usize; 2] = [1 << 16, 1 << 22];
-
-/// Asking for this much shared memory makes an NVIDIA SM repartition its L1 cache,
-/// which empties it. It is the most that any GPU grants without being asked first.
-const EVICTING_SHARED_BYTES: u32 = 48 << 10;
-/// Half of what ROCr gives a die's stacks. Past that it runs fewer waves at once, unasked.
-const RESIDENT_AMD_STACK_BYTES: u64 = 2 << 30;
-/// Most batches take less, and sleeping would add to each.
+/// Room for sixteen calls of the whole grid, within these bounds, but always for a probe's two.
+const SAMPLE_WORDS: [u64; 2] = [1 << 18, 1 << 22];
+/// Most orders take less, and sleeping would add to each.
 const SPIN: Duration = Duration::from_millis(20);
-
-/// What a wave's instruction costs the budget on the emulator. It is near the real cost, but
-/// fixed, so that every run on every host takes the same samples.
-const NANOS_PER_INSTRUCTION: u64 = 20;
-
-#[derive(Debug, thiserror::Error)]
-pub enum HarnessError {
-    #[error("the image was built with the harness of another version of gpu-loader")]
-    OtherVersion,
-    #[error("the image has {0} benchmarks, more than the limit of {MAX_BENCHMARKS}")]
-    TooManyBenchmarks(u32),
-    #[error("a grid of {0} threads is more than the limit of {MAX_THREADS} for a benchmark")]
-    TooManyThreads(u64),
-    #[error("the image's list of benchmarks is damaged")]
-    DamagedList,
-    #[error("{0} asks for 0 threads")]
-    NoThreads(String),
-    #[error("the kernel ended without delivering its samples")]
-    EndedEarly,
-    #[error("a call is too long for this GPU's cycle counter, which has 20 bits")]
-    TooLong,
-    #[error("another program is using the GPU, and its time would count as the benchmark's")]
-    GpuShared,
-    #[error("cannot save the raw samples: {0}")]
-    Observer(std::io::Error),
-}
-
-impl From<HarnessError> for Halt {
-    fn from(error: HarnessError) -> Self {
-        Self::Other(Box::new(error))
-    }
-}
-
-#[derive(Default)]
-struct Order {
-    benchmark: u32,
-    threads: u32,
-    first_call: u32,
-    warm_ups: u32,
-    calls: u32,
-    last: bool,
-}
-
-/// Blocks that wait for their next order must all fit on the device at once.
-fn can_stay_resident(program: &Program, grid: Grid) -> bool {
-    let Program { device, image, stack_bytes, .. } = program;
-    let stacks = grid.thread_count() * u64::from(image.largest_stack(*stack_bytes));
-    let stacks_fit = image.target.vendor != Vendor::Amd || stacks <= RESIDENT_AMD_STACK_BYTES;
-    grid.block_count() <= device.info().multiprocessors.into() && stacks_fit
-}
+/// How long orders are made again, with none of them undisturbed, before the run fails.
+const PATIENCE: Duration = Duration::from_secs(2);
+const LEAST_ATTEMPTS: u32 = 3;
+/// The most that an image is loaded behind.
+const PADDING_BYTES: usize = 256 << 10;
 
 pub struct Harness<'p, 'a> {
     program: &'p mut Program<'a>,
-    grid: Grid,
-    blocks: usize,
-    stays_resident: bool,
+    launches: Launches,
+    /// A mark for each block that publishes, and then the results of the pending orders.
     shared: Arc<dyn SharedMemory>,
-    scratch: u64,
-    sample_words: usize,
+    mark_words: usize,
+    /// The number of the last results that were asked for.
     sequence: u64,
-    running: bool,
-    turn: u64,
-    /// The time by instructions, on a device that counts those.
-    emulated_time: Option<Instant>,
+    can_relocate: bool,
+    /// When the time that the next order costs began.
+    since: Instant,
+}
+
+/// An order that the device has been given.
+struct Pending<'o> {
+    order: Order<'o>,
+    /// Where in the shared memory its results go.
+    words: std::ops::Range<usize>,
+    sequence: u64,
 }
 
 impl<'p, 'a> Harness<'p, 'a> {
     /// What can be refused before any kernel runs.
     pub fn check(program: &Program, grid: Grid) -> Result<(), Halt> {
-        if [LIST, SAMPLE].iter().any(|name| program.image.kernel(name).is_err()) {
+        if [LIST, WATCH, SAMPLE, PUBLISH].iter().any(|name| program.image.kernel(name).is_err()) {
             return Err(HarnessError::OtherVersion.into());
         }
         program.check_grid(SAMPLE, grid)?;
@@ -117,166 +59,202 @@ impl<'p, 'a> Harness<'p, 'a> {
         }
     }
 
-    pub fn new(program: &'p mut Program<'a>, grid: Grid) -> Result<Self, Halt> {
-        let blocks = grid.block_count() as usize;
-        let threads = grid.thread_count() as usize;
-        let sample_words = (16 * threads).clamp(SAMPLE_WORDS[0], SAMPLE_WORDS[1]).max(threads);
-        let shared = program.share(8 * (ORDER_WORDS + RECEIPT_WORDS * blocks + sample_words))?;
-        let scratch = program.allocate(8 * sample_words)?;
-        let emulated_time = (program.device.info().unit == Unit::Instructions).then(Instant::now);
-        Ok(Self {
-            stays_resident: can_stay_resident(program, grid),
-            program,
+    /// `can_relocate` is whether the program's constructors may run again.
+    pub fn new(
+        program: &'p mut Program<'a>,
+        grid: Grid,
+        at_once: Option<NonZero<u32>>,
+        can_relocate: bool,
+    ) -> Result<Self, Halt> {
+        let (info, threads) = (program.device.info(), grid.thread_count());
+        let resident = program.resident_blocks(SAMPLE, grid.threads_per_block() as u32)?;
+        // A block that fills a multiprocessor may not fit beside the watcher.
+        let is_tight = resident <= info.multiprocessors.into() && info.multiprocessors > 1;
+        let chip = Chip {
+            multiprocessors: info.multiprocessors - u32::from(is_tight),
+            blocks: grid.block_count() as u32,
+            lanes: program.image.target.lanes,
+            traits: info.sampling,
+            at_once_limit: at_once.map_or(u32::MAX, NonZero::get),
+            sample_capacity: (16 * threads)
+                .clamp(SAMPLE_WORDS[0], SAMPLE_WORDS[1])
+                .max(2 * threads),
+        };
+        let receipts = RECEIPT_WORDS * (chip.copies() * chip.blocks) as usize;
+        let result_words = CONTROL_WORDS + receipts + chip.sample_capacity as usize;
+        let mark_words = (publishing_blocks(info, grid) as usize).next_multiple_of(16);
+        let shared = program.share(8 * (mark_words + CONTROL_WORDS + result_words))?;
+        let launches = Launches {
+            chip,
             grid,
-            blocks,
+            grid_fills_device: grid.block_count() == resident,
+            scratch: program.allocate(8 * result_words)?,
+            marks: shared.address(),
+            random: fastrand::Rng::with_seed(0),
+        };
+        Ok(Self {
+            program,
+            launches,
             shared,
-            scratch,
-            sample_words,
+            mark_words,
             sequence: 0,
-            running: false,
-            turn: 0,
-            emulated_time,
+            can_relocate,
+            since: Instant::now(),
         })
-    }
-
-    fn post(&mut self, order: Order) {
-        let Order { benchmark, threads, first_call, warm_ups, calls, last } = order;
-        let words = self.shared.words();
-        for (word, value) in words[1..].iter().zip([
-            benchmark,
-            threads,
-            first_call,
-            TURNS as u32,
-            warm_ups,
-            calls,
-            last.into(),
-        ]) {
-            word.store(value.into(), Relaxed);
-        }
-        self.sequence += 1;
-        words[0].store(self.sequence, Release);
-    }
-
-    /// Starts the kernel on the order just posted.
-    fn launch(&mut self, grid: Grid, shared_bytes: u32) -> Result<(), Halt> {
-        let order = self.shared.address();
-        let receipts = order + 8 * ORDER_WORDS as u64;
-        let samples = receipts + 8 * (RECEIPT_WORDS * self.blocks) as u64;
-        let values = [order, self.sequence, receipts, self.scratch, samples];
-        let mut launch = self.program.launch(SAMPLE, grid, &values)?;
-        launch.shared_bytes = shared_bytes.saturating_sub(launch.kernel.shared_bytes);
-        self.program.start(launch);
-        Ok(())
     }
 
     /// The median time to launch a kernel that does nothing, and see it end.
     pub fn launch_latency(&mut self) -> Result<Duration, Halt> {
-        self.post(Order::default());
         let mut times = [Duration::ZERO; 51];
         for time in &mut times {
             let started = Instant::now();
-            self.launch(Grid::ONE_THREAD, 0)?;
-            self.program.join()?;
+            self.program.run_kernel(
+                PUBLISH,
+                Grid::ONE_THREAD,
+                &[0, 0, 0, 1, 1, self.launches.marks, 0],
+            )?;
             *time = started.elapsed();
         }
         Ok(*times.select_nth_unstable(25).1)
     }
 
-    /// Makes what ran before not count: empties the caches, over again until the next launch
-    /// will get the warp slot of this turn.
-    fn prepare_launch(&mut self) -> Result<(), Halt> {
-        self.post(Order::default());
-        // Counting down suits the usual block of two waves, which then needs no padding.
-        let slot = (TURNS as u64 - self.turn) % TURNS as u64;
-        let blocks = self.program.device.info().multiprocessors.min(self.blocks as u32);
-        for _ in 0..TURNS {
-            self.launch(Grid::linear(blocks, 1), EVICTING_SHARED_BYTES)?;
-            self.program.join()?;
-            let next_slot = self.shared.words()[ORDER_WORDS + 4].load(Relaxed);
-            if next_slot == slot || next_slot >= TURNS as u64 {
+    /// Takes as many orders from the front of the queue as the device can be given together.
+    fn take_group<'o>(&mut self, queue: &mut Queue<'o, '_>) -> Result<Vec<Pending<'o>>, Halt> {
+        let (mut group, mut start) = (Vec::<Pending>::new(), self.mark_words + CONTROL_WORDS);
+        while let Some(order) = queue.front() {
+            if order.benchmark.threads == 0 {
+                return Err(HarnessError::NoThreads(order.benchmark.name.clone()).into());
+            }
+            let words = start..start + result_words(&self.launches.chip, &order);
+            let goes_alone = |order: &Order| order.benchmark.effects.has_state;
+            if group.first().is_some_and(|first| goes_alone(&first.order) || goes_alone(&order))
+                || words.end > self.shared.words().len()
+            {
                 break;
             }
+            queue.pop();
+            self.sequence += 1;
+            start = words.end.next_multiple_of(16);
+            group.push(Pending { order, words, sequence: self.sequence });
         }
-        Ok(())
+        Ok(group)
+    }
+
+    fn start(&mut self, group: &[Pending]) -> Result<(), Halt> {
+        let address = |word: usize| self.shared.address() + 8 * word as u64;
+        let effects = group[0].order.benchmark.effects;
+        self.program.placement =
+            if effects.has_state { Placement::Home } else { Placement::Latest };
+        let (launches, program) = (&mut self.launches, &*self.program);
+        let mut steps =
+            vec![launches.publish(program, address(self.mark_words), CONTROL_WORDS, 0)?];
+        for Pending { order, words, sequence } in group {
+            steps.extend(launches.sample(program, order)?);
+            steps.push(launches.publish(program, address(words.start), words.len(), *sequence)?);
+        }
+        if effects.writes {
+            // It may ask the host for memory, and the driver would queue that behind any kernel
+            // that is waiting for it to end.
+            let publish = steps.split_off(steps.len() - 1);
+            self.program.start(SAMPLE, std::mem::replace(&mut steps, publish))?;
+            self.program.join()?;
+        }
+        self.program.start(SAMPLE, steps)
+    }
+
+    /// Runs the orders, and returns those that have to be made again, each with the reason.
+    fn run_group<'o>(
+        &mut self,
+        group: Vec<Pending<'o>>,
+        receiver: &mut dyn Receiver<'o>,
+    ) -> Result<Vec<(Order<'o>, HarnessError)>, Halt> {
+        receiver.running(group[0].order.benchmark);
+        self.start(&group)?;
+        let (mut spoilt, mut state) = (Vec::new(), Ok(()));
+        for Pending { order, words, sequence } in group {
+            receiver.running(order.benchmark);
+            let marks = &self.shared.words()
+                [..publishing_blocks(self.program.device.info(), self.launches.grid) as usize];
+            let is_published = || marks.iter().all(|mark| mark.load(Acquire) >= sequence);
+            // What was published before a fault still counts, and shows whose the fault is.
+            state = state.and_then(|()| self.program.wait_until(SPIN, is_published).map(drop));
+            if !is_published() {
+                return state.and(Err(HarnessError::EndedEarly.into()));
+            }
+            let results = self.shared.words()[words].iter().map(|word| word.load(Relaxed));
+            let spent = std::mem::replace(&mut self.since, Instant::now()).elapsed();
+            let info = self.program.device.info();
+            match unpack(info, &self.launches.chip, order, results.collect(), spent) {
+                Ok(batch) => receiver.receive(&batch)?,
+                Err(reason) => spoilt.push((order, reason)),
+            }
+        }
+        state.and_then(|()| self.program.join()).map(|()| spoilt)
+    }
+}
+
+/// The orders that are still to be made, with those to be made again first.
+struct Queue<'o, 'i> {
+    again: VecDeque<Order<'o>>,
+    rest: &'i mut dyn Iterator<Item = Order<'o>>,
+}
+
+impl<'o> Queue<'o, '_> {
+    fn front(&mut self) -> Option<Order<'o>> {
+        if self.again.is_empty() {
+            self.again.extend(self.rest.next());
+        }
+        self.again.front().copied()
+    }
+
+    fn pop(&mut self) {
+        self.again.pop_front();
     }
 }
 
 impl Source for Harness<'_, '_> {
-    fn end_launch(&mut self) -> Result<(), Halt> {
-        self.post(Order::default());
-        (self.running, self.turn) = (false, (self.turn + 1) % TURNS as u64);
-        self.program.join()
+    fn chip(&self) -> Chip {
+        self.launches.chip
     }
 
-    fn most_calls(&self, benchmark: &Benchmark) -> u32 {
-        (self.sample_words / self.blocks / benchmark.threads.max(1) as usize) as u32
-    }
-
-    fn run(
+    fn run<'o>(
         &mut self,
-        benchmark: &Benchmark,
-        first_call: u32,
-        calls: u32,
-        batch: &mut Batch,
+        orders: &mut dyn Iterator<Item = Order<'o>>,
+        receiver: &mut dyn Receiver<'o>,
     ) -> Result<(), Halt> {
-        let Benchmark { index, threads, overhead, .. } = *benchmark;
-        if threads == 0 {
-            return Err(HarnessError::NoThreads(benchmark.name.clone()).into());
+        let mut queue = Queue { again: VecDeque::new(), rest: orders };
+        self.since = Instant::now();
+        let (mut last_success, mut failures) = (self.since, 0);
+        loop {
+            let group = self.take_group(&mut queue)?;
+            let count = group.len();
+            if count == 0 {
+                return Ok(());
+            }
+            let mut spoilt = self.run_group(group, receiver)?;
+            queue.again.extend(spoilt.iter().map(|(order, _)| *order));
+            failures += 1;
+            if spoilt.len() < count {
+                (last_success, failures) = (Instant::now(), 0);
+            } else if failures >= LEAST_ATTEMPTS && last_success.elapsed() > PATIENCE {
+                let (order, reason) = spoilt.swap_remove(0);
+                receiver.running(order.benchmark);
+                return Err(reason.into());
+            }
         }
-        let last = !self.stays_resident;
-        // A block that has just started is cold. One that has waited has cooled a little,
-        // which shows only in calls short enough to come many to a batch.
-        let warm_ups = u32::from(last || calls >= 4);
-        if !self.running {
-            self.prepare_launch()?;
-        }
-        self.post(Order { benchmark: index, threads, first_call, warm_ups, calls, last });
-        if !self.running {
-            self.launch(self.grid, 0)?;
-        }
-        self.running = !last;
-
-        let (receipts, samples) =
-            self.shared.words()[ORDER_WORDS..].split_at(RECEIPT_WORDS * self.blocks);
-        let receipts = receipts.as_chunks::<RECEIPT_WORDS>().0;
-        let delivered = || receipts.iter().all(|receipt| receipt[0].load(Acquire) == self.sequence);
-        self.program.wait_until(SPIN, || !last && delivered())?;
-        if !delivered() {
-            return Err(HarnessError::EndedEarly.into());
-        }
-
-        (batch.first_call, batch.calls, batch.threads) = (first_call, calls, threads);
-        batch.multiprocessors.clear();
-        batch
-            .multiprocessors
-            .extend(receipts.iter().map(|receipt| receipt[1].load(Relaxed) as u32));
-        batch.samples.clear();
-        let samples = &samples[..self.blocks * calls as usize * threads as usize];
-        if samples.iter().any(|word| word.load(Relaxed) == TOO_LONG) {
-            return Err(HarnessError::TooLong.into());
-        }
-        batch
-            .samples
-            .extend(samples.iter().map(|word| word.load(Relaxed).saturating_sub(overhead)));
-        batch.elapsed_cycles = receipts[0][2].load(Relaxed);
-        if let Some(time) = &mut self.emulated_time {
-            let waves =
-                self.blocks as u64 * u64::from(threads.div_ceil(self.program.image.target.lanes));
-            let nanos = batch.elapsed_cycles.saturating_mul(waves * NANOS_PER_INSTRUCTION);
-            *time += Duration::from_nanos(nanos);
-        } else {
-            let ticks = receipts[0][3].load(Relaxed);
-            batch.elapsed_seconds =
-                ticks as f64 / self.program.device.info().steady_clock_hz as f64;
-        }
-        Ok(())
     }
 
-    fn launches_may_differ(&self) -> bool {
-        self.emulated_time.is_none()
-    }
-
-    fn now(&self) -> Instant {
-        self.emulated_time.unwrap_or_else(Instant::now)
+    fn relocate(&mut self, placement: u32, with_state: bool) -> Result<Option<Relocation>, Halt> {
+        if !self.can_relocate {
+            return Ok(None);
+        }
+        let (started, image) = (Instant::now(), self.program.image);
+        let padding = fastrand::Rng::with_seed(placement.into()).usize(1..PADDING_BYTES);
+        let rearranged = image.rearranged(placement);
+        let state_moved =
+            self.program.load_again(rearranged.as_ref().unwrap_or(image), padding, with_state)?;
+        let is_timed = self.program.device.info().unit == Unit::Cycles;
+        let spent = if is_timed { started.elapsed() } else { Duration::ZERO };
+        Ok(Some(Relocation { spent, state_moved }))
     }
 }

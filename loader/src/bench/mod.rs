@@ -4,27 +4,37 @@
 mod batch;
 pub mod calibrate;
 mod catalog;
-mod fitness;
+mod chip;
+mod clock_check;
+mod error;
 mod harness;
+mod launches;
+mod probe;
+pub mod protocol;
 mod recorder;
+mod row_sampler;
 mod sampler;
+mod schedule;
 mod stock;
-mod subject;
+mod stopping;
+mod unpack;
 
 use std::io;
+use std::num::NonZero;
 use std::sync::Arc;
 
 use regex::Regex;
 
-pub use batch::Batch;
+pub use batch::{Batch, BlockCall, Order, Reference};
 pub use catalog::Benchmark;
-pub use harness::HarnessError;
-pub use sampler::{Sampled, Source, sample};
+pub use chip::Chip;
+pub use error::HarnessError;
+pub use sampler::{Receiver, Relocation, Sampled, Source, sample};
 pub use stock::{Echo, TableReader};
 
 use self::harness::Harness;
 use crate::device::{Device, Grid};
-use crate::image::{Image, Target, Vendor};
+use crate::image::{Functions, Image, Target, Vendor};
 use crate::program::{self, Options, Outcome};
 use crate::results::{ClockCheck, Invalid, Row, Settings, Stopping, full_name};
 use crate::rpc::Surroundings;
@@ -41,14 +51,14 @@ impl Kind {
     /// The one that runs on the user's grid.
     pub fn kernel(self) -> &'static str {
         match self {
-            Self::Harness => harness::SAMPLE,
+            Self::Harness => protocol::SAMPLE,
             Self::Stock => "_start",
         }
     }
 
     /// `None` for a program that is not a benchmark.
     pub fn of(image: &Image) -> Option<Self> {
-        if image.kernels.iter().any(|kernel| kernel.name.starts_with(harness::KERNEL_PREFIX)) {
+        if image.kernels.iter().any(|kernel| kernel.name.starts_with(protocol::KERNEL_PREFIX)) {
             return Some(Self::Harness);
         }
         memchr::memmem::find(image.bytes(), stock::SUITE_HEADING.as_bytes()).map(|_| Self::Stock)
@@ -67,6 +77,8 @@ pub struct Plan {
     pub filter: Option<Regex>,
     /// `None` only lists the benchmarks.
     pub stopping: Option<Stopping>,
+    /// A limit on how many copies of the grid run at a time.
+    pub at_once: Option<NonZero<u32>>,
 }
 
 impl Plan {
@@ -96,12 +108,12 @@ pub trait Observer {
     fn started(&mut self, _benchmark: &Benchmark) {}
 
     /// Called for every batch that counts, which leaves out warming up.
-    fn sampled(&mut self, _benchmark: &Benchmark, _batch: &Batch) -> io::Result<()> {
+    fn sampled(&mut self, _batch: &Batch) -> io::Result<()> {
         Ok(())
     }
 
-    /// The benchmark last started is through with this launch. At least this many visits follow.
-    fn visited(&mut self, _visits_left: u64) {}
+    /// The benchmark last started has delivered. At least this many replicates follow, of all rows.
+    fn advanced(&mut self, _replicates_left: u64) {}
 }
 
 pub struct Unobserved;
@@ -117,7 +129,7 @@ pub struct Measured {
     pub outcome: Outcome,
 }
 
-/// Measures an image of [`Kind::Harness`], one benchmark at a time, on `options.grid`.
+/// Measures an image of [`Kind::Harness`] on `options.grid`.
 pub fn measure(
     device: &Arc<dyn Device>,
     image: &Image,
@@ -128,16 +140,26 @@ pub fn measure(
 ) -> Measured {
     let (mut rows, mut names) = (Vec::new(), Vec::new());
     let (mut invalid, mut steady_clock) = (Vec::new(), None);
+    // If the code cannot be read, every benchmark is taken to be able to do anything.
+    let (functions, listing) = Functions::of(image, protocol::SAMPLE).ok().unzip();
+    let image = listing.as_ref().and_then(Option::as_ref).unwrap_or(image);
     let outcome = program::drive(device, image, options, surroundings, |program| {
         Harness::check(program, options.grid)?;
         program.within_main(|program| {
-            let mut benchmarks = catalog::list(program, options.grid)?;
+            // Constructors that call the host must not run twice. On the emulator by itself, which
+            // runs one kernel at a time, no place is any different.
+            let can_relocate = !program.has_called_host()
+                && device.info().sampling.concurrent_kernels > 1
+                && functions.as_ref().is_some_and(|it| !it.constructors_allocate);
+            let mut benchmarks = catalog::list(program, options.grid, functions.as_ref())?;
             benchmarks.retain(|benchmark| plan.selects(&benchmark.suite, &benchmark.name));
             names = benchmarks.iter().map(|b| full_name(&b.suite, &b.name)).collect();
             let Some(stopping) = plan.stopping.filter(|_| !names.is_empty()) else { return Ok(0) };
-            fitness::check_alone(program)?;
-            steady_clock = fitness::check_clock(program)?;
-            let mut harness = Harness::new(program, options.grid)?;
+            steady_clock = clock_check::check_clock(program)?;
+            if can_relocate && benchmarks.iter().any(|benchmark| benchmark.effects.has_state) {
+                program.track_variables()?;
+            }
+            let mut harness = Harness::new(program, options.grid, plan.at_once, can_relocate)?;
             let sampled = sample(&mut harness, &benchmarks, &stopping, observer);
             (rows, invalid) = (sampled.rows, sampled.invalid);
             sampled.result.map(|()| 0)

@@ -1,127 +1,76 @@
-//! Folding batches into a row, in memory that does not grow with their number.
+//! Folding samples into a row, in memory that does not grow with their number.
 
 use std::collections::BTreeMap;
 
-use super::{Batch, Benchmark};
+use super::{Batch, BlockCall};
 use crate::results::statistics::Moments;
-use crate::results::{Histogram, Row, Samples, Stopped, TURNS, Tally, Turns};
+use crate::results::{Histogram, Replicates, Tally};
 
-pub struct Recorder<'a> {
-    benchmark: &'a Benchmark,
-    histogram: hdrhistogram::Histogram<u64>,
-    turns: Turns,
-    /// Of the means of each turn's calls.
-    by_turn: [Moments; TURNS],
-    all: Tally,
-    by_thread: Vec<Tally>,
-    by_multiprocessor: BTreeMap<u32, Tally>,
-    spread: Moments,
-    elapsed_cycles: u64,
-    elapsed_seconds: f64,
+pub struct Recorder {
+    pub histogram: hdrhistogram::Histogram<u64>,
+    pub all: Tally,
+    pub by_thread: Vec<Tally>,
+    pub by_multiprocessor: BTreeMap<u32, Tally>,
+    pub spread: Moments,
+    pub calls: u64,
+    /// The least and the greatest of the calls' means.
+    pub call_range: [f64; 2],
+    pub replicates: Replicates,
+    /// Of the replicate in hand: its first call, its second, the next 2, the next 4, and so on.
+    doublings: Vec<Tally>,
 }
 
-impl<'a> Recorder<'a> {
-    pub fn new(benchmark: &'a Benchmark) -> Self {
+impl Recorder {
+    pub fn new(threads: u32) -> Self {
         Self {
-            benchmark,
             histogram: Histogram::recorder(),
-            turns: Turns::default(),
-            by_turn: Default::default(),
             all: Tally::EMPTY,
-            by_thread: vec![Tally::EMPTY; benchmark.threads as usize],
+            by_thread: vec![Tally::EMPTY; threads as usize],
             by_multiprocessor: BTreeMap::new(),
             spread: Moments::default(),
-            elapsed_cycles: 0,
-            elapsed_seconds: 0.0,
+            calls: 0,
+            call_range: [f64::INFINITY, 0.0],
+            replicates: Replicates::default(),
+            doublings: Vec::new(),
         }
     }
 
-    pub fn record(&mut self, batch: &Batch) {
-        let mut by_call = vec![Tally::EMPTY; batch.calls as usize];
-        for (block, call, samples) in batch.block_calls() {
+    /// Adds one pass of a batch to a replicate that has this many calls in all.
+    pub fn record(&mut self, batch: &Batch, pass: u32, replicate_calls: u32) {
+        self.doublings.resize(replicate_calls.ilog2() as usize + 1, Tally::EMPTY);
+        for BlockCall { position, multiprocessor, samples, .. } in batch.pass(pass) {
             let mut tally = Tally::EMPTY;
             for (thread, &sample) in self.by_thread.iter_mut().zip(samples) {
                 thread.add(Tally::of(sample));
-                tally.add(Tally::of(sample));
             }
             // The lanes of a wave nearly always agree.
             for run in samples.chunk_by(u64::eq) {
-                self.histogram.record_n(run[0], run.len() as u64).expect("it resizes to fit");
-                self.spread.add(run[0] as f64, run.len() as u64);
+                let (value, count) = (run[0], run.len() as u64);
+                self.histogram.record_n(value, count).expect("it resizes to fit");
+                self.spread.add(value as f64, count);
+                tally.add(Tally {
+                    count,
+                    sum: u128::from(value) * u128::from(count),
+                    ..Tally::of(value)
+                });
             }
-            by_call[call].add(tally);
-            let multiprocessor = batch.multiprocessors[block];
+            self.all.add(tally);
             self.by_multiprocessor.entry(multiprocessor).or_insert(Tally::EMPTY).add(tally);
+            let doubling = u32::BITS - (position % replicate_calls).leading_zeros();
+            self.doublings[doubling as usize].add(tally);
         }
-        let turn = batch.first_call as usize % TURNS;
-        self.turns.0.resize(self.turns.0.len().max(turn + 1), Vec::new());
-        for call in by_call {
-            self.all.add(call);
-            self.by_turn[turn].add(call.mean(), 1);
-            if self.by_turn[turn].count.is_power_of_two() {
-                self.turns.0[turn].push(self.by_turn[turn].mean);
-            }
+        for mean in batch.call_means(pass).into_values() {
+            self.calls += 1;
+            self.call_range = [self.call_range[0].min(mean), self.call_range[1].max(mean)];
         }
-        self.elapsed_cycles = self.elapsed_cycles.saturating_add(batch.elapsed_cycles);
-        self.elapsed_seconds += batch.elapsed_seconds;
     }
 
-    pub fn calls(&self) -> u64 {
-        self.by_turn.iter().map(|turn| turn.count).sum()
-    }
-
-    pub fn count(&self) -> u64 {
-        self.all.count
-    }
-
-    pub fn turns(&self) -> &Turns {
-        &self.turns
-    }
-
-    pub fn turn(&self, turn: usize) -> Moments {
-        self.by_turn[turn]
-    }
-
-    /// Cycles and steady seconds so far.
-    pub fn elapsed(&self) -> (u64, f64) {
-        (self.elapsed_cycles, self.elapsed_seconds)
-    }
-
-    pub fn into_row(
-        self,
-        launches: u64,
-        stopped: Stopped,
-        warm_up_calls: u64,
-        clock_moved: bool,
-    ) -> Row {
-        let Tally { count, sum, min, max } = self.all;
-        let (mean, calls) = (self.all.mean(), self.calls());
-        let clock_mhz = self.elapsed_cycles as f64 / self.elapsed_seconds / 1e6;
-        Row {
-            suite: self.benchmark.suite.clone(),
-            name: self.benchmark.name.clone(),
-            threads: self.benchmark.threads,
-            count,
-            mean,
-            stddev: (self.spread.squares / count as f64).sqrt(),
-            min,
-            max,
-            samples: Some(Samples {
-                sum,
-                margin: self.turns.estimate().map(|estimate| estimate.margin()),
-                stopped,
-                calls,
-                launches,
-                warm_up_calls,
-                overhead: self.benchmark.overhead,
-                clock_mhz: clock_mhz.is_finite().then_some(clock_mhz),
-                clock_moved,
-                turns: self.turns,
-                histogram: Histogram::from(&self.histogram),
-                by_thread: self.by_thread,
-                by_multiprocessor: self.by_multiprocessor.into_iter().collect(),
-            }),
-            summary: None,
-        }
+    pub fn end_replicate(&mut self) {
+        let mut so_far = Tally::EMPTY;
+        let means = self.doublings.drain(..).map(|tally| {
+            so_far.add(tally);
+            so_far.mean()
+        });
+        self.replicates.0.push(means.collect());
     }
 }

@@ -1,6 +1,7 @@
 //! The first form, `bench`, and the options that commands share.
 
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -154,6 +155,10 @@ pub struct SamplingOptions {
     /// Take at least this many samples of each benchmark, whatever the budget
     #[arg(long, env = "GPU_LOADER_MIN_SAMPLES", value_name = "N", default_value = "0")]
     pub min_samples: u64,
+
+    /// Run at most this many copies of the grid at a time, even where more would change nothing
+    #[arg(long, env = "GPU_LOADER_AT_ONCE", value_name = "N")]
+    pub at_once: Option<NonZero<u32>>,
 }
 
 impl SamplingOptions {
@@ -161,7 +166,7 @@ impl SamplingOptions {
         let Self { precision: precision_percent, budget, min_samples, .. } = *self;
         let stopping =
             Stopping { precision_percent, budget_seconds: budget.as_secs_f64(), min_samples };
-        Plan { filter: self.filter.clone(), stopping: Some(stopping) }
+        Plan { filter: self.filter.clone(), stopping: Some(stopping), at_once: self.at_once }
     }
 }
 

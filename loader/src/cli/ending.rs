@@ -160,9 +160,12 @@ impl Failure {
                 Some(HarnessError::OtherVersion) => {
                     failure.message += "; rebuild it with this version's GpuLoader.cmake"
                 }
-                Some(HarnessError::GpuShared) => notes.push(
-                    "hint: nvidia-smi lists the programs; --device chooses another GPU".into(),
-                ),
+                Some(HarnessError::GpuShared) => {
+                    let tool = if vendor == Vendor::Amd { "amd-smi process" } else { "nvidia-smi" };
+                    notes.push(format!(
+                        "hint: {tool} lists the programs; --device chooses another GPU"
+                    ))
+                }
                 _ => {}
             },
             _ => {}

@@ -132,7 +132,7 @@ fn benchmarks(
     device: &Arc<dyn Device>,
 ) -> Result<Vec<String>, Failure> {
     let options = session.plain_options(vec![path.into()], Grid::ONE_THREAD)?;
-    let plan = Plan { filter: None, stopping: None };
+    let plan = Plan { filter: None, stopping: None, at_once: None };
     let measured = bench::measure(
         device,
         image,

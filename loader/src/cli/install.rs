@@ -12,9 +12,11 @@ use super::ending::{Ending, Failure};
 use super::session::Session;
 
 const CMAKE_FILE: &str = "cmake/GpuLoader.cmake";
-const SHARED: [(&str, &str); 7] = [
+const SHARED: [(&str, &str); 9] = [
     (CMAKE_FILE, include_str!("../../../cmake/GpuLoader.cmake")),
     ("harness/busy_wait.h", include_str!("../../../harness/busy_wait.h")),
+    ("harness/catalog.h", include_str!("../../../harness/catalog.h")),
+    ("harness/memory_order.h", include_str!("../../../harness/memory_order.h")),
     ("harness/stopwatch.h", include_str!("../../../harness/stopwatch.h")),
     ("harness/libc_benchmarks.cpp", include_str!("../../../harness/libc_benchmarks.cpp")),
     ("harness/loader_args.cpp.in", include_str!("../../../harness/loader_args.cpp.in")),

@@ -17,7 +17,7 @@ use super::ending::{Ending, Failure};
 use super::grid_options::GridOptions;
 use super::output_file::OutputFile;
 use super::progress::Progress;
-use super::restart::{self, Standing};
+use super::restart::Standing;
 use super::session::Session;
 use super::signals::Backstop;
 
@@ -44,8 +44,6 @@ pub struct Job<'a> {
     launch: LaunchOptions,
     asked: MeasureOptions,
     form: Form,
-    /// Each size that the device's stacks have had, in order.
-    stacks: Vec<u32>,
     json: Option<OutputFile>,
     raw_samples: Option<OutputFile>,
 }
@@ -70,17 +68,7 @@ impl<'a> Job<'a> {
                 .transpose()
         };
         let (json, raw_samples) = (wanted(&asked.json)?, wanted(&asked.raw_samples)?);
-        Ok(Self {
-            session,
-            plan,
-            standing,
-            launch,
-            asked,
-            form,
-            stacks: Vec::new(),
-            json,
-            raw_samples,
-        })
+        Ok(Self { session, plan, standing, launch, asked, form, json, raw_samples })
     }
 
     fn json_takes_stdout(&self) -> bool {
@@ -237,11 +225,6 @@ impl<'a> Job<'a> {
         let failure =
             Failure::of_measuring(path, image.target.vendor, &measured.outcome, current.as_deref());
         run.settings.stack_bytes = measured.outcome.stack_bytes;
-        run.settings.fixed_addresses = (!self.launch.keep_warm).then(restart::addresses_are_fixed);
-        let stack = image.largest_stack(run.settings.stack_bytes);
-        self.stacks.pop_if(|last| *last == stack);
-        run.settings.earlier_stacks = (!self.launch.keep_warm).then(|| self.stacks.clone());
-        self.stacks.push(stack);
         run.settings.pairs = self.asked.pair.iter().map(ToString::to_string).collect();
         run.error = failure.as_ref().map(|failure| failure.message.clone());
         run.rows = measured.rows;

@@ -1,16 +1,15 @@
 //! `gpu-loader bench`, and the first form when its image is to be measured.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use gpu_loader::bench::Kind;
 use gpu_loader::image::Image;
 use gpu_loader::results::Run;
 
 use super::arguments::{BenchArguments, LaunchOptions, MeasureOptions, RunArguments};
 use super::ending::{Ending, Failure};
 use super::job::{Form, Job};
-use super::restart::{self, Standing};
+use super::restart::Standing;
 use super::session::Session;
 
 /// How much a kill can cost the JSON file.
@@ -22,9 +21,6 @@ pub fn one(
     arguments: RunArguments,
 ) -> Result<Ending, Failure> {
     let RunArguments { program, launch, measure, .. } = arguments;
-    if Kind::of(&image) == Some(Kind::Harness) && !launch.keep_warm {
-        restart::fix_addresses(session, [Path::new(&program[0])]);
-    }
     let mut job = Job::new(session, launch, measure, Standing::default(), Form::Upstream)?;
     job.image(&image, program)?;
     job.save()?;
@@ -33,7 +29,6 @@ pub fn one(
 
 pub fn bench(session: &mut Session, arguments: BenchArguments) -> Result<Ending, Failure> {
     let BenchArguments { images, launch, measure } = arguments;
-    restart::fix_addresses(session, []);
     let form = Form::Bench { images: images.len() };
     let mut job = Job::new(session, launch, measure, Standing::take_over()?, form)?;
     let mut saved = Instant::now();
@@ -67,7 +62,6 @@ pub fn quietly<'p>(
     measure: MeasureOptions,
 ) -> Result<Vec<Vec<Run>>, Failure> {
     let images: Vec<_> = images.collect();
-    restart::fix_addresses(session, []);
     let form = Form::Quiet { images: images.len() };
     let mut job = Job::new(session, launch, measure, Standing::default(), form)?;
     let measure = |path: &PathBuf| {

@@ -13,6 +13,7 @@ pub struct Progress<'a> {
     raw_samples: Option<(RawSamples<File>, SampleOrigin<'a>)>,
     /// Drawn only where stderr is a terminal.
     bar: ProgressBar,
+    replicates_left: u64,
 }
 
 impl<'a> Progress<'a> {
@@ -22,7 +23,7 @@ impl<'a> Progress<'a> {
             .with_style(style.expect("the template is fixed").progress_chars("=> "))
             .with_prefix(title)
             .with_finish(ProgressFinish::AndClear);
-        Self { current: None, raw_samples, bar }
+        Self { current: None, raw_samples, bar, replicates_left: 0 }
     }
 }
 
@@ -32,14 +33,15 @@ impl Observer for Progress<'_> {
         self.current = Some(benchmark.name.clone());
     }
 
-    fn sampled(&mut self, benchmark: &Benchmark, batch: &Batch) -> io::Result<()> {
+    fn sampled(&mut self, batch: &Batch) -> io::Result<()> {
         let Some((file, origin)) = &mut self.raw_samples else { return Ok(()) };
-        file.write(origin, benchmark, batch)
+        file.write(origin, batch)
     }
 
-    fn visited(&mut self, visits_left: u64) {
+    fn advanced(&mut self, replicates_left: u64) {
         self.current = None;
-        self.bar.set_length(self.bar.position() + 1 + visits_left);
-        self.bar.inc(1);
+        self.bar.inc(self.replicates_left.saturating_sub(replicates_left));
+        self.bar.set_length(self.bar.position() + replicates_left);
+        self.replicates_left = replicates_left;
     }
 }

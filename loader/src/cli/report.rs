@@ -173,7 +173,7 @@ impl Arguments {
     }
 
     fn read(&self, paths: &[PathBuf]) -> Result<Report, Failure> {
-        let plan = Plan { filter: self.filter.clone(), stopping: None };
+        let plan = Plan { filter: self.filter.clone(), stopping: None, at_once: None };
         let mut runs: Vec<Run> = Vec::new();
         for path in paths {
             runs.extend(results_input::read(path, &plan)?);

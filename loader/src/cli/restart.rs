@@ -1,4 +1,4 @@
-//! The two reasons for the loader to replace itself with a new process.
+//! Replacing the loader with a new process, after its device is lost.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -12,42 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::ending::{Ending, Failure};
 use super::session::Session;
 
-/// Set only in a restarted loader: to a [`Standing`]'s file, or to `NOTHING_DONE`.
+/// Set only in a restarted loader, to a [`Standing`]'s file.
 pub const VARIABLE: &str = "GPU_LOADER_RESTARTED";
-const NOTHING_DONE: &str = "-";
-
-/// Restarts without address randomisation, unless that is already off or cannot be turned off.
-///
-/// A GPU's addresses come from the process's, and NVIDIA's L1 cache is indexed by them.
-/// Left random, they move a benchmark that about fills that cache by up to 4% from one
-/// run to the next.
-///
-/// `already_read` must be there to read again, which what came down a pipe is not.
-pub fn fix_addresses<'p>(session: &Session, already_read: impl IntoIterator<Item = &'p Path>) {
-    if already_read.into_iter().all(|path| path != "-" && path.is_file())
-        && std::env::var_os(VARIABLE).is_none()
-        && !addresses_are_fixed()
-        && set_persona(persona() | libc::ADDR_NO_RANDOMIZE) != -1
-    {
-        replace_process(session, NOTHING_DONE.as_ref());
-        set_persona(persona() & !libc::ADDR_NO_RANDOMIZE);
-    }
-}
-
-pub fn addresses_are_fixed() -> bool {
-    let persona = persona();
-    persona != -1 && persona & libc::ADDR_NO_RANDOMIZE != 0
-}
-
-fn persona() -> i32 {
-    set_persona(-1)
-}
-
-/// Returns the old one. -1 changes nothing.
-fn set_persona(persona: i32) -> i32 {
-    // SAFETY: no pointers, and the flag in question acts only on a later exec.
-    unsafe { libc::personality((persona as u32).into()) }
-}
 
 /// Returns only if it fails.
 fn replace_process(session: &Session, state: &OsStr) -> io::Error {
@@ -74,7 +40,7 @@ pub struct Standing {
 
 impl Standing {
     pub fn take_over() -> Result<Self, Failure> {
-        let Some(path) = std::env::var_os(VARIABLE).filter(|state| state != NOTHING_DONE) else {
+        let Some(path) = std::env::var_os(VARIABLE) else {
             return Ok(Self::default());
         };
         let take = |path: &OsString| -> io::Result<Self> {

@@ -31,6 +31,8 @@ pub fn take_environment() -> Environment {
     // SAFETY: the process has one thread.
     unsafe {
         given.iter().filter(is_unset_option).for_each(|(name, _)| std::env::remove_var(name));
+        // The loader waits for its kernels anyway, and a benchmark needs two to run side by side.
+        std::env::remove_var("CUDA_LAUNCH_BLOCKING");
         // Each of the driver's eight default work queues adds to its start-up and exit.
         if std::env::var_os("CUDA_DEVICE_MAX_CONNECTIONS").is_none() {
             std::env::set_var("CUDA_DEVICE_MAX_CONNECTIONS", "1");
@@ -128,7 +130,6 @@ impl Session {
             timeout: launch.timeout.filter(|timeout| !timeout.is_zero()),
             stack_bytes: stack_bytes.or_else(|| bench::stack_bytes(image)),
             heap_bytes,
-            afresh: kind == Some(Kind::Harness),
             print_resource_usage: launch.print_resource_usage,
             ..self.plain_options(arguments, grid)?
         };
@@ -149,7 +150,6 @@ impl Session {
             timeout: None,
             stack_bytes: None,
             heap_bytes: None,
-            afresh: false,
             print_resource_usage: false,
             interrupt: Arc::clone(self.interrupt.insert(interrupt)),
         })

@@ -15,7 +15,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::ending::{Ending, Failure};
 use super::session::Session;
-use super::{arguments, restart, warm};
+use super::{arguments, warm};
 
 /// Shows or stops the background processes of --keep-warm.
 #[derive(Parser)]
@@ -86,7 +86,6 @@ fn each_server(act: impl Fn(&Server) -> io::Result<&'static str>) -> io::Result<
 
 fn serve(session: &Session, idle: Duration) -> io::Result<()> {
     close_inherited_descriptors()?;
-    restart::fix_addresses(session, []);
     let listener = UnixListener::from(OwnedFd::from(session.streams.stdin.try_clone()?));
     let address = listener.local_addr()?;
     let folder = warm::private_folder()?;

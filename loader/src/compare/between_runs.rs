@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::contrast::{Contrast, Side};
+use super::contrast::Contrast;
 use super::invalid::{invalid_places, invalid_rows, place};
-use super::{Candidate, Comparison, Doubt};
+use super::{Candidate, Comparison};
 use crate::device::Unit;
-use crate::results::{Row, RowKey, Run, TURNS, TableLayout};
+use crate::results::{Method, Row, RowKey, Run, TableLayout};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CompareError {
@@ -16,6 +16,11 @@ pub enum CompareError {
     Units(&'static str, &'static str),
     #[error("cycles on {0} cannot be compared with cycles on {1}")]
     Devices(String, String),
+    #[error(
+        "cycles on one multiprocessor, as upstream's harness and results of version 1 give, cannot \
+         be compared with cycles over the whole chip; measure the {0} again"
+    )]
+    Methods(&'static str),
     #[error("the two have no benchmark in common on the same grid")]
     NothingInCommon,
     #[error("the two have no valid row in common, and {name} is invalid: {reason}")]
@@ -45,60 +50,19 @@ fn by_key(runs: &[Run]) -> Groups<'_> {
     groups
 }
 
-fn side(entries: &[Entry]) -> Side {
-    let all_turns =
-        entries.iter().filter_map(|entry| Some(entry.row.samples.as_ref()?.turns.means()));
-    let all_turns: Vec<_> = all_turns.collect();
-    let turns = all_turns.iter().map(Vec::len).min().unwrap_or(0).min(TURNS);
-    let mean_of =
-        |turn| all_turns.iter().map(|means| means[turn]).sum::<f64>() / all_turns.len() as f64;
-    Side {
-        means: entries.iter().map(|entry| entry.row.mean).collect(),
-        turns: (0..turns).map(mean_of).collect(),
-    }
+fn rows<'a>(entries: &[Entry<'a>]) -> Vec<&'a Row> {
+    entries.iter().map(|entry| entry.row).collect()
 }
 
-/// Where one run made more calls than the other, leaving those out makes the inputs cancel.
-/// That is only done if it does not hide something, such as a rare path that has become slow.
-fn contrast(old: &[Entry], new: &[Entry], unit: Unit) -> Contrast {
-    let whole = [side(new), side(old)];
-    let common = match (new, old) {
-        ([new], [old]) => Side::on_common_inputs([new.row, old.row]),
-        _ => None,
-    };
-    let is_typical =
-        |(part, whole): (&Side, &Side)| (part.mean() - whole.mean()).abs() <= 0.015 * whole.mean();
-    let [new, old] =
-        common.filter(|common| common.iter().zip(&whole).all(is_typical)).unwrap_or(whole);
-    Contrast::new(&new, &old, unit)
+/// Upstream's harness, too, runs each row on one multiprocessor after the row before.
+fn method(entry: &Entry) -> Method {
+    if entry.row.samples.is_some() { entry.run.method } else { Method::OneMultiprocessor }
 }
 
 /// LLVM 22 changed the inputs, and what is taken off each sample.
 fn is_from_before_llvm_22(row: &Row) -> bool {
     row.samples.as_ref().is_some_and(|samples| samples.overhead > 0)
         || row.summary.as_ref().is_some_and(|summary| summary.table != TableLayout::Llvm22)
-}
-
-/// The percentages are a little above the most that each cause has moved a row of libc's.
-fn doubt<'a>(first: &Entry, all: impl Iterator<Item = &'a Entry<'a>> + Clone) -> Option<Doubt> {
-    let any = |differs: &dyn Fn(&Entry) -> bool| all.clone().any(differs);
-    let settings = &first.run.settings;
-    // The benchmark before can leave data in the L1 cache.
-    let (up_to_percent, advice) = if any(&|e| e.run.settings.filter != settings.filter) {
-        (25.0, "measure both with the same --filter")
-    // How far a table is from the multiprocessor depends on the card, and on where it was loaded.
-    } else if any(&|e| e.run.device.card != first.run.device.card) {
-        (12.0, "measure both on one card")
-    } else if any(&|e| e.row.samples.is_some() != first.row.samples.is_some()) {
-        (12.0, "build both with the same harness")
-    } else if settings.earlier_stacks.is_none()
-        || any(&|e| e.run.settings.earlier_stacks != settings.earlier_stacks)
-    {
-        (12.0, "measure both after the same images, and without --keep-warm")
-    } else {
-        return None;
-    };
-    Some(Doubt { up_to_percent, advice })
 }
 
 /// The unit of runs that are all of one model of device.
@@ -128,6 +92,10 @@ pub fn between_runs(
         new_rows.iter().filter_map(|(key, after)| Some((key, old_rows.get(key)?, after)))
     {
         let (first, all) = (&before[0], || before.iter().chain(after));
+        if unit == Unit::Cycles && all().any(|entry| method(entry) != method(first)) {
+            let is_old = before.iter().any(|entry| method(entry) == Method::OneMultiprocessor);
+            return Err(CompareError::Methods(if is_old { "baseline" } else { "new results" }));
+        }
         if all().any(|entry| is_from_before_llvm_22(entry.row) != is_from_before_llvm_22(first.row))
         {
             warnings.insert(
@@ -140,8 +108,7 @@ pub fn between_runs(
         candidates.push(Candidate {
             name: labels[key].clone(),
             reference_name: None,
-            contrast: contrast(before, after, unit),
-            doubt: doubt(first, all()).filter(|_| unit == Unit::Cycles),
+            contrast: Contrast::new(&rows(after), &rows(before), unit),
         });
     }
     let invalid = invalid_rows(old, new);

@@ -1,44 +1,13 @@
 //! The difference between two means, and how sure it is.
 
 use crate::device::Unit;
-use crate::results::Row;
 use crate::results::statistics::Estimate;
+use crate::results::{Replicates, Row};
 
-/// The standard deviation of a row's ratio between two runs, beyond what their turns show.
-/// docs/performance.md has the measured spread, and the rate of false alarms that this gives.
-fn run_to_run_spread(unit: Unit) -> f64 {
-    match unit {
-        Unit::Cycles => 0.001,
-        Unit::Instructions => 0.0,
-    }
-}
+/// About what Holm's correction asks of one row in fifty, and so where two tests are held together.
+const STRICT_LEVEL: f64 = 0.9995;
 
-/// What is known of one side.
-#[derive(Default)]
-pub struct Side {
-    /// Each run's.
-    pub means: Vec<f64>,
-    /// Each turn's, over all the runs. Empty for a stock image.
-    pub turns: Vec<f64>,
-}
-
-impl Side {
-    /// Two rows over just the calls that both made, if each has a turn.
-    pub fn on_common_inputs(rows: [&Row; 2]) -> Option<[Self; 2]> {
-        let [ours, theirs] = rows.map(|row| row.samples.as_ref().map(|samples| &samples.turns));
-        let means = ours?.on_common_inputs(theirs?);
-        let count = means.iter().map(Vec::len).min().filter(|&count| count > 0)?;
-        Some(means.map(|mut turns| {
-            turns.truncate(count);
-            Self { means: vec![turns.iter().sum::<f64>() / count as f64], turns }
-        }))
-    }
-
-    pub fn mean(&self) -> f64 {
-        self.means.iter().sum::<f64>() / self.means.len() as f64
-    }
-}
-
+#[derive(Clone, Copy)]
 pub struct Contrast {
     pub mean: f64,
     pub reference_mean: f64,
@@ -46,28 +15,95 @@ pub struct Contrast {
     pub difference: Option<Estimate>,
 }
 
+fn mean_of(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn ratio_or_one(mean: f64, reference_mean: f64) -> f64 {
+    if reference_mean > 0.0 { mean / reference_mean } else { 1.0 }
+}
+
+/// A side's mean by its rows' own intervals. Runs of one image repeat their inputs and their
+/// placements, so more of them do not narrow it.
+fn by_intervals(rows: &[&Row]) -> Option<Estimate> {
+    let own = |row: &&Row| {
+        let samples = row.samples.as_ref()?;
+        let estimate = Estimate::of(&samples.replicates.means())?;
+        // The margin also allows for rare calls, which the replicates may not show.
+        let by_margin =
+            samples.margin? / Estimate { standard_error: 1.0, ..estimate }.repeated_margin();
+        Some(Estimate { standard_error: estimate.standard_error.max(by_margin), ..estimate })
+    };
+    rows.iter().filter_map(own).min_by(|a, b| a.margin().total_cmp(&b.margin()))
+}
+
+/// A side's mean by how its runs differ.
+fn by_runs(rows: &[&Row]) -> Option<Estimate> {
+    Estimate::of(&rows.iter().map(|row| row.mean).collect::<Vec<_>>())
+}
+
 impl Contrast {
-    pub fn new(subject: &Side, reference: &Side, unit: Unit) -> Self {
-        let (mean, reference_mean) = (subject.mean(), reference.mean());
-        let ratio = if reference_mean > 0.0 { mean / reference_mean } else { 1.0 };
-        // A turn has the same warp slot and inputs on both sides, so what those do cancels.
-        let residuals =
-            subject.turns.iter().zip(&reference.turns).map(|(ours, theirs)| ours - ratio * theirs);
-        let by_turn = Estimate::of(&residuals.collect::<Vec<_>>());
-        let by_run = Estimate::of(&subject.means).zip(Estimate::of(&reference.means)).map(
-            |(ours, theirs)| {
-                ours.plus_noise(ratio * theirs.standard_error, theirs.degrees_of_freedom)
-            },
-        );
-        let wider = [by_turn, by_run]
-            .into_iter()
-            .flatten()
-            .max_by(|a, b| a.standard_error.total_cmp(&b.standard_error));
-        let difference = wider.map(|noise| Estimate {
-            mean: mean - reference_mean,
-            ..noise.plus_noise(run_to_run_spread(unit) * mean, f64::INFINITY)
+    /// Each side is one or more measurements of one row.
+    pub fn new(subject: &[&Row], reference: &[&Row], unit: Unit) -> Self {
+        let whole = Self::unpaired(subject, reference, by_intervals);
+        let width = |it: &Self| it.difference.map_or(f64::INFINITY, |it| it.bound(STRICT_LEVEL));
+        // The calls in common are no guide if the rest tell another story, as they do when a rare
+        // path has become slow.
+        let paired = Self::paired(subject, reference, unit).filter(|paired| {
+            let apart = (paired.change() - whole.change()).abs();
+            width(paired) <= width(&whole) && apart <= width(&whole)
         });
+        let mut best = paired.unwrap_or(whole);
+        if let Some(runs) = Self::unpaired(subject, reference, by_runs).difference
+            && best.difference.is_none_or(|it| runs.standard_error > it.standard_error)
+        {
+            best.difference = Some(Estimate { mean: best.change(), ..runs });
+        }
+        best
+    }
+
+    fn change(&self) -> f64 {
+        self.mean - self.reference_mean
+    }
+
+    /// Welch's, with each side's error from `estimate`.
+    fn unpaired(
+        subject: &[&Row],
+        reference: &[&Row],
+        estimate: fn(&[&Row]) -> Option<Estimate>,
+    ) -> Self {
+        let [mean, reference_mean] = [subject, reference]
+            .map(|rows| mean_of(&rows.iter().map(|row| row.mean).collect::<Vec<_>>()));
+        let ratio = ratio_or_one(mean, reference_mean);
+        let difference =
+            estimate(subject).zip(estimate(reference)).map(|(ours, theirs)| Estimate {
+                mean: mean - reference_mean,
+                ..ours.plus_noise(ratio * theirs.standard_error, theirs.degrees_of_freedom)
+            });
         Self { mean, reference_mean, difference }
+    }
+
+    /// Over just the calls that all the rows made, where what the inputs do cancels.
+    fn paired(subject: &[&Row], reference: &[&Row], unit: Unit) -> Option<Self> {
+        let rows = subject.iter().chain(reference);
+        let rows: Vec<_> =
+            rows.map(|row| Some(&row.samples.as_ref()?.replicates)).collect::<Option<_>>()?;
+        let means = Replicates::on_common_inputs(&rows);
+        let (ours, theirs) = means.split_at(subject.len());
+        let [ours, theirs] = [ours, theirs].map(|runs| {
+            let over_runs =
+                |at: usize| runs.iter().map(|run| run[at]).sum::<f64>() / runs.len() as f64;
+            (0..means[0].len()).map(over_runs).collect::<Vec<_>>()
+        });
+        let (mean, reference_mean) = (mean_of(&ours), mean_of(&theirs));
+        let ratio = ratio_or_one(mean, reference_mean);
+        let residuals: Vec<_> = ours.iter().zip(&theirs).map(|(a, b)| a - ratio * b).collect();
+        let mut difference = Estimate { mean: mean - reference_mean, ..Estimate::of(&residuals)? };
+        // Counts are exact, however the two methods of sampling deal the calls out.
+        if unit == Unit::Instructions && difference.mean.abs() <= 1e-9 * mean {
+            difference.standard_error = 0.0;
+        }
+        Some(Self { mean, reference_mean, difference: Some(difference) })
     }
 
     pub fn ratio(&self) -> Option<f64> {

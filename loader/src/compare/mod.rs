@@ -76,14 +76,6 @@ struct Candidate {
     name: String,
     reference_name: Option<String>,
     contrast: Contrast,
-    doubt: Option<Doubt>,
-}
-
-/// Something other than the code that could account for a difference.
-#[derive(Clone, Copy)]
-struct Doubt {
-    up_to_percent: f64,
-    advice: &'static str,
 }
 
 impl Comparison {
@@ -94,21 +86,17 @@ impl Comparison {
     fn judge(candidates: Vec<Candidate>, unit: Unit, margin_percent: f64) -> Self {
         let chances = candidates.iter().map(|c| c.contrast.chance_within_margin(margin_percent));
         let adjusted = holm(&chances.collect::<Vec<_>>());
-        let line = |(Candidate { name, reference_name, contrast, doubt }, chance): (_, f64)| {
-            let (verdict, advice) = match doubt {
-                _ if contrast.difference.is_none() => {
-                    (Verdict::Inconclusive, Some("one launch gives no interval"))
-                }
-                _ if contrast.is_within_margin(margin_percent) => (Verdict::Same, None),
-                _ if chance > FALSE_ALARM_RATE => (Verdict::Inconclusive, None),
-                Some(doubt)
-                    if contrast.chance_within_margin(doubt.up_to_percent) > FALSE_ALARM_RATE =>
-                {
-                    (Verdict::Inconclusive, Some(doubt.advice))
-                }
-                _ if contrast.mean < contrast.reference_mean => (Verdict::Faster, None),
-                _ => (Verdict::Slower, None),
+        let line = |(Candidate { name, reference_name, contrast }, chance): (_, f64)| {
+            let verdict = if contrast.is_within_margin(margin_percent) {
+                Verdict::Same
+            } else if chance > FALSE_ALARM_RATE {
+                Verdict::Inconclusive
+            } else if contrast.mean < contrast.reference_mean {
+                Verdict::Faster
+            } else {
+                Verdict::Slower
             };
+            let advice = contrast.difference.is_none().then_some("one launch gives no interval");
             let Contrast { mean, reference_mean, .. } = contrast;
             let (ratio, interval) = (contrast.ratio(), contrast.interval());
             Line { name, reference_name, mean, reference_mean, ratio, interval, verdict, advice }

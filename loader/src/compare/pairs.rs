@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::contrast::{Contrast, Side};
+use super::contrast::Contrast;
 use super::{Candidate, Comparison};
 use crate::results::{Row, Run};
 
@@ -74,16 +74,10 @@ pub fn pairs(run: &Run) -> Vec<(&Row, &Row)> {
 
 /// Has no lines if the run has no pairs.
 pub fn within_run(run: &Run, margin_percent: f64) -> Comparison {
-    let candidate = |(subject, reference): (&Row, &Row)| {
-        let whole =
-            || [subject, reference].map(|row| Side { means: vec![row.mean], turns: Vec::new() });
-        let [ours, theirs] = Side::on_common_inputs([subject, reference]).unwrap_or_else(whole);
-        Candidate {
-            name: subject.name.clone(),
-            reference_name: Some(reference.name.clone()),
-            contrast: Contrast::new(&ours, &theirs, run.unit),
-            doubt: None,
-        }
+    let candidate = |(subject, reference): (&Row, &Row)| Candidate {
+        name: subject.name.clone(),
+        reference_name: Some(reference.name.clone()),
+        contrast: Contrast::new(&[subject], &[reference], run.unit),
     };
     Comparison::judge(pairs(run).into_iter().map(candidate).collect(), run.unit, margin_percent)
 }

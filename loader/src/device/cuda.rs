@@ -1,7 +1,10 @@
 //! NVIDIA GPUs, through the CUDA driver.
 
+use std::collections::hash_map::{Entry, HashMap};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use gpu_cuda::{
     Attribute, Context, DeviceMemory, FunctionAttribute, HostMemory, RegisteredMemory, Status,
@@ -9,7 +12,7 @@ use gpu_cuda::{
 
 use super::{
     Device, DeviceError, DeviceInfo, GridLimits, Launch, Mapping, Memory, Module, Resources,
-    SharedMemory, Unit,
+    SamplingTraits, SharedMemory, Step, Unit,
 };
 use crate::image::{Image, Kernel, Target, Vendor};
 
@@ -66,6 +69,16 @@ impl Gpu {
             },
             unit: Unit::Cycles,
             steady_clock_hz: 1_000_000_000,
+            sampling: SamplingTraits {
+                // Every GPU since Maxwell holds this many grids at once, and most hold 128.
+                concurrent_kernels: 16,
+                // Switching to another context and back takes several times this.
+                shortest_time_slice: Duration::from_micros(50),
+                shared_cache_bytes: get(L2CacheSize)?.into(),
+                // The most that any GPU grants unasked. The SM repartitions its L1 cache for it.
+                evicting_shared_bytes: 48 << 10,
+                short_call_cycles: SamplingTraits::SHORT_CALL_ON_HARDWARE,
+            },
         };
         Ok(Self { device, info, capability, context: OnceLock::new() })
     }
@@ -117,30 +130,15 @@ impl Device for Gpu {
         let stack_bytes = image.largest_stack(resources.stack_bytes);
         let refused =
             |what: String| move |error| DeviceError::Driver(format!("{what} was refused: {error}"));
-        let set_stack = || {
-            let refused = refused(format!("a stack of {stack_bytes} bytes a thread"));
-            context.set_stack_size(stack_bytes as usize).map_err(refused)
-        };
         if let Some(bytes) = resources.heap_bytes {
             context
                 .set_heap_size(bytes as usize)
                 .map_err(refused(format!("a heap of {bytes} bytes")))?;
         }
-        if !resources.afresh {
-            set_stack()?;
-            return Ok(Box::new(self.load_module(image)?));
-        }
-
-        // How long a load from the L2 cache takes depends on the physical page, and the driver
-        // hands out the first that are free. So the image goes in while the stacks are as in a
-        // new context, and its own stacks then start where those did.
-        context.tidy()?;
-        let module = self.load_module(image)?;
-        // The driver loads a kernel's code when it is first asked for.
-        image.kernels.iter().try_for_each(|kernel| module.function(&kernel.name).map(drop))?;
-        context.set_stack_size(0)?;
-        set_stack()?;
-        Ok(Box::new(module))
+        context
+            .set_stack_size(stack_bytes as usize)
+            .map_err(refused(format!("a stack of {stack_bytes} bytes a thread")))?;
+        Ok(Box::new(self.load_module(image)?))
     }
 
     fn tidy(&self) -> Result<(), DeviceError> {
@@ -186,9 +184,36 @@ impl Module for gpu_cuda::Module {
     }
 
     /// CUDA cannot stop a kernel, short of ending the process.
-    fn run(&self, launch: &Launch, _cancel: &AtomicBool) -> Result<(), DeviceError> {
-        let Launch { kernel, grid, shared_bytes, arguments } = launch;
-        Ok(self.function(&kernel.name)?.run(grid.blocks, grid.threads, *shared_bytes, arguments)?)
+    fn run(&self, steps: &[Step], cancel: &AtomicBool) -> Result<(), DeviceError> {
+        let context = self.context();
+        // The driver loads a kernel when it is first asked for, and waits for those that are running.
+        let mut functions = HashMap::new();
+        for Launch { kernel, .. } in steps.iter().flatten() {
+            if let Entry::Vacant(entry) = functions.entry(&kernel.name) {
+                entry.insert(self.function(&kernel.name)?);
+            }
+        }
+        // The parallel streams whose work nothing on the default stream waits for yet.
+        let mut unjoined = 0;
+        let join = |streams| (0..streams).try_for_each(|at| context.parallel_stream(at)?.wait());
+        for step in steps.iter().take_while(|_| !cancel.load(Relaxed)) {
+            let is_parallel = step.len() > 1;
+            if is_parallel {
+                join(unjoined)?;
+            }
+            unjoined = if is_parallel { step.len() } else { 0 };
+            for (at, Launch { kernel, grid, shared_bytes, arguments }) in step.iter().enumerate() {
+                let stream = if is_parallel {
+                    context.parallel_stream(at)?
+                } else {
+                    context.default_stream()
+                };
+                let function = &functions[&kernel.name];
+                function.launch(stream, grid.blocks, grid.threads, *shared_bytes, arguments)?;
+            }
+        }
+        join(unjoined)?;
+        Ok(context.default_stream().wait()?)
     }
 }
 

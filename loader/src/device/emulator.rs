@@ -7,8 +7,8 @@ use gpu_emulator::{
 };
 
 use super::{
-    Device, DeviceError, DeviceInfo, Launch, Mapping, Memory, Module, Resources, SharedMemory,
-    Unit, aql,
+    Device, DeviceError, DeviceInfo, Launch, Mapping, Memory, Module, Resources, SamplingTraits,
+    SharedMemory, Step, Unit, aql,
 };
 use crate::image::{Image, Kernel, Target};
 
@@ -36,6 +36,7 @@ impl Default for Emulator {
             limits: aql::LIMITS,
             unit: Unit::Instructions,
             steady_clock_hz: gpu_emulator::STEADY_CLOCK_HZ,
+            sampling: SamplingTraits::EMULATED,
         };
         Self { gpu: Gpu::default(), info }
     }
@@ -122,7 +123,13 @@ impl Module for Loaded {
         Ok(waves / threads.div_ceil(gpu_emulator::LANES as u32))
     }
 
-    fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
+    fn run(&self, steps: &[Step], cancel: &AtomicBool) -> Result<(), DeviceError> {
+        steps.iter().flatten().try_for_each(|launch| self.run_one(launch, cancel))
+    }
+}
+
+impl Loaded {
+    fn run_one(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
         let arguments = aql::arguments(launch)?;
         let block = allocate(&self.gpu, arguments.len(), ALIGNMENT)?;
         self.gpu.memory().write(block.address(), &arguments)?;
@@ -134,9 +141,7 @@ impl Module for Loaded {
             Err(error) => Err(DeviceError::Driver(error.to_string())),
         }
     }
-}
 
-impl Loaded {
     fn diagnose(&self, fault: &Fault) -> DeviceError {
         let Fault { cause, address, instruction, group, thread } = fault;
         let mut text = format!("{cause}, in thread {thread:?} of block {group:?}");

@@ -1,7 +1,10 @@
 //! AMD GPUs, through ROCr.
 
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread;
 use std::time::Duration;
 
 use gpu_hsa::{
@@ -10,8 +13,8 @@ use gpu_hsa::{
 use sha2::{Digest, Sha256};
 
 use super::{
-    Device, DeviceError, DeviceInfo, Launch, Mapping, Memory, Module, Resources, SharedMemory,
-    Unit, aql,
+    Device, DeviceError, DeviceInfo, Launch, Mapping, Memory, Module, Resources, SamplingTraits,
+    SharedMemory, Step, Unit, aql,
 };
 use crate::image::{Image, Kernel, Target, Vendor};
 
@@ -19,6 +22,17 @@ use crate::image::{Image, Kernel, Target, Vendor};
 const USUAL_STEADY_CLOCK_HZ: u64 = 100_000_000;
 /// How the name of a GPU starts if the tests' stand-in for the kernel driver provides it.
 const EMULATED: &str = "Emulated ";
+
+const ON_HARDWARE: SamplingTraits = SamplingTraits {
+    // Each takes a queue, and a GPU that has too few for all processes shares them by time slices.
+    concurrent_kernels: 6,
+    shortest_time_slice: Duration::from_micros(50),
+    // With so few copies of a benchmark at once, its size is no limit worth working out.
+    shared_cache_bytes: u64::MAX,
+    // A dispatch's acquire fence invalidates the L1 caches.
+    evicting_shared_bytes: 0,
+    short_call_cycles: SamplingTraits::SHORT_CALL_ON_HARDWARE,
+};
 
 impl From<Error> for DeviceError {
     fn from(error: Error) -> Self {
@@ -52,6 +66,8 @@ pub fn devices() -> Result<Vec<Arc<dyn Device>>, DeviceError> {
 struct Gpu {
     agent: Arc<Agent>,
     info: DeviceInfo,
+    /// Shared by the modules that are loaded, and gone with the last of them.
+    state: Mutex<Weak<Mutex<State>>>,
 }
 
 impl Gpu {
@@ -61,8 +77,15 @@ impl Gpu {
         // The id is the card's serial number, hence the hash.
         let identity = agent.unique_id()?.unwrap_or(agent.pci_location()?);
         let card = Sha256::digest(identity.to_le_bytes());
+        let (unit, sampling) = if name.starts_with(EMULATED) {
+            let concurrent_kernels = ON_HARDWARE.concurrent_kernels;
+            (Unit::Instructions, SamplingTraits { concurrent_kernels, ..SamplingTraits::EMULATED })
+        } else {
+            (Unit::Cycles, ON_HARDWARE)
+        };
         let info = DeviceInfo {
-            unit: if name.starts_with(EMULATED) { Unit::Instructions } else { Unit::Cycles },
+            unit,
+            sampling,
             name,
             architecture: agent.target().into(),
             card: format!("{:08x}", u32::from_be_bytes(card.as_chunks().0[0])),
@@ -71,7 +94,7 @@ impl Gpu {
             limits: aql::LIMITS,
             steady_clock_hz: agent.steady_clock_hz().unwrap_or(USUAL_STEADY_CLOCK_HZ),
         };
-        Ok(Self { agent, info })
+        Ok(Self { agent, info, state: Mutex::default() })
     }
 }
 
@@ -85,8 +108,10 @@ impl Device for Gpu {
     }
 
     fn load(&self, image: &Image, resources: Resources) -> Result<Box<dyn Module>, DeviceError> {
+        // Older runtimes would apply the linker's relocations a second time.
+        let bytes = image.without_link_relocations();
         // SAFETY: an Image has had its bounds checked.
-        let loaded = unsafe { Executable::load(&self.agent, image.bytes().into()) };
+        let loaded = unsafe { Executable::load(&self.agent, bytes) };
         let executable = loaded.map_err(|error| match error {
             // The runtime's own words name neither side.
             Error::Call { .. } if !error.is_out_of_memory() => DeviceError::Driver(format!(
@@ -96,7 +121,10 @@ impl Device for Gpu {
             other => other.into(),
         })?;
         let (agent, lanes) = (self.agent.clone(), image.target.lanes);
-        Ok(Box::new(Loaded { state: Mutex::default(), executable, agent, lanes, resources }))
+        let mut shared = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = shared.upgrade().unwrap_or_default();
+        *shared = Arc::downgrade(&state);
+        Ok(Box::new(Loaded { state, executable, agent, lanes, resources }))
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
@@ -128,23 +156,42 @@ impl Device for Gpu {
 }
 
 struct Loaded {
-    state: Mutex<State>,
+    state: Arc<Mutex<State>>,
     executable: Executable,
     agent: Arc<Agent>,
     lanes: u32,
     resources: Resources,
 }
 
-/// What the last kernel left, if it ran to its end.
+/// What the last kernels left, if they ran to their ends.
 #[derive(Default)]
 struct State {
-    queue: Option<Queue>,
+    /// For each place in a step, so that a queue keeps the stacks that it was granted.
+    queues: BTreeMap<usize, Queue>,
     elapsed: Option<Duration>,
 }
 
 impl Loaded {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn run_one(
+        &self,
+        place: usize,
+        launch: &Launch,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<(), DeviceError> {
+        let kernel = self.executable.kernel_object(&aql::descriptor_symbol(&launch.kernel))?;
+        let packet = aql::packet(launch, self.resources, kernel, 0)?;
+        self.agent.check_stack(packet.private_segment_size, self.lanes)?;
+        let idle = self.state().queues.remove(&place);
+        let queue = idle.map_or_else(|| Queue::new(&self.agent), Ok)?;
+        let completed = queue.run(packet, &aql::arguments(launch)?, cancelled)?;
+        let mut state = self.state();
+        state.elapsed = completed.as_ref().and_then(|completed| completed.elapsed);
+        state.queues.extend(completed.map(|completed| (place, completed.queue)));
+        Ok(())
     }
 }
 
@@ -168,14 +215,23 @@ impl Module for Loaded {
         }))
     }
 
-    fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
-        let kernel = self.executable.kernel_object(&aql::descriptor_symbol(&launch.kernel))?;
-        let packet = aql::packet(launch, self.resources, kernel, 0)?;
-        self.agent.check_stack(packet.private_segment_size, self.lanes)?;
-        let idle = std::mem::take(&mut *self.state()).queue;
-        let queue = idle.map_or_else(|| Queue::new(&self.agent), Ok)?;
-        if let Some(completed) = queue.run(packet, &aql::arguments(launch)?, cancel)? {
-            *self.state() = State { queue: Some(completed.queue), elapsed: completed.elapsed };
+    fn run(&self, steps: &[Step], cancel: &AtomicBool) -> Result<(), DeviceError> {
+        for step in steps.iter().take_while(|_| !cancel.load(Relaxed)) {
+            // One kernel's failure stops the others, which may be waiting for it.
+            let failed = AtomicBool::new(false);
+            let cancelled = || cancel.load(Relaxed) || failed.load(Relaxed);
+            let run = |at: usize| {
+                let result = self.run_one(at, &step[at], &cancelled);
+                failed.fetch_or(result.is_err(), Relaxed);
+                result
+            };
+            thread::scope(|scope| {
+                let others: Vec<_> =
+                    (1..step.len()).map(|at| scope.spawn(move || run(at))).collect();
+                let first = run(0);
+                let others = others.into_iter().map(|other| other.join().expect("no panic"));
+                others.fold(first, Result::and)
+            })?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! One small contract for every kind of GPU, and an adapter for each.
 //!
-//! A back end allocates, copies, loads, finds a symbol, and runs a kernel. It knows
+//! A back end allocates, copies, loads, finds a symbol, and runs kernels. It knows
 //! nothing of libc, RPC or LLVM's releases.
 
 mod aql;
@@ -86,6 +86,37 @@ pub struct DeviceInfo {
     pub unit: Unit,
     /// The rate of the clock behind `__builtin_readsteadycounter`.
     pub steady_clock_hz: u64,
+    pub sampling: SamplingTraits,
+}
+
+/// What the sampler has to know of a device.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct SamplingTraits {
+    /// How many kernels can run side by side.
+    pub concurrent_kernels: u32,
+    /// Another program's time slice is longer than this, and nothing else stops a wave for as long.
+    pub shortest_time_slice: Duration,
+    /// The cache that all multiprocessors share.
+    pub shared_cache_bytes: u64,
+    /// A block that asks for this much shared memory empties its multiprocessor's L1 cache.
+    /// It is 0 where every launch does that.
+    pub evicting_shared_bytes: u32,
+    /// Calls up to this long are cheap enough to make a thousand times.
+    pub short_call_cycles: u64,
+}
+
+impl SamplingTraits {
+    /// A cycle takes about half a nanosecond on any GPU.
+    const SHORT_CALL_ON_HARDWARE: u64 = 1 << 18;
+
+    /// An emulated wave takes longer over an instruction, and stops whenever its host thread does.
+    const EMULATED: Self = Self {
+        concurrent_kernels: 1,
+        shortest_time_slice: Duration::from_secs(1),
+        shared_cache_bytes: u64::MAX,
+        evicting_shared_bytes: 0,
+        short_call_cycles: 1 << 10,
+    };
 }
 
 impl DeviceInfo {
@@ -102,8 +133,6 @@ pub struct Resources {
     pub stack_bytes: u32,
     /// The size of the driver's own device heap, where it has one.
     pub heap_bytes: Option<u64>,
-    /// Whether to place the image as if nothing had been loaded before, which takes longer.
-    pub afresh: bool,
 }
 
 pub struct Launch {
@@ -114,6 +143,8 @@ pub struct Launch {
     /// `kernel.argument_bytes` long. The back end fills in any hidden arguments.
     pub arguments: Vec<u8>,
 }
+
+pub type Step = Vec<Launch>;
 
 pub trait Device: Send + Sync {
     fn info(&self) -> &DeviceInfo;
@@ -148,9 +179,10 @@ pub trait Module: Send + Sync {
     fn max_threads(&self, kernel: &Kernel) -> Result<u32, DeviceError>;
     /// How many blocks of this size one multiprocessor holds at once.
     fn active_blocks(&self, kernel: &Kernel, threads: u32) -> Result<u32, DeviceError>;
-    /// Runs a kernel to its end. Once `cancel` is set nobody waits for the result,
-    /// and a back end that can stop a kernel does, and returns `Ok`.
-    fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError>;
+    /// Runs steps in order, each to its end. A step is one kernel, or up to
+    /// [`SamplingTraits::concurrent_kernels`] side by side. Once `cancel` is set nobody waits for
+    /// the result, and a back end that can stop a kernel does, and returns `Ok`.
+    fn run(&self, steps: &[Step], cancel: &AtomicBool) -> Result<(), DeviceError>;
     /// How long the last kernel ran, by timestamps that the device takes round it, if it does.
     fn last_dispatch_time(&self) -> Option<Duration> {
         None

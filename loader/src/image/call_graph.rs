@@ -1,8 +1,8 @@
 //! A cubin's `.nv.callgraph`. nvlink gives no stack size to a kernel that might
 //! recurse, which is any that runs constructors or destructors.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
@@ -35,6 +35,37 @@ impl CallGraph {
             callees.entry(from).or_default().push(to);
         }
         Self { callees, depths: HashMap::new() }
+    }
+
+    fn functions_after(&self, node: Node) -> impl Iterator<Item = u32> {
+        self.callees.get(&node).into_iter().flatten().filter_map(|callee| match *callee {
+            Node::Function(function) => Some(function),
+            Node::Prototype(_) => None,
+        })
+    }
+
+    pub fn called_by(&self, function: u32) -> Vec<u32> {
+        self.functions_after(Node::Function(function)).collect()
+    }
+
+    /// All those whose address is taken, and whose prototype fits one of its indirect calls.
+    pub fn called_through_pointers_by(&self, function: u32) -> Vec<u32> {
+        let callees = self.callees.get(&Node::Function(function)).into_iter().flatten();
+        let prototypes = callees.filter(|callee| matches!(callee, Node::Prototype(_)));
+        let found: BTreeSet<_> = prototypes.flat_map(|&it| self.functions_after(it)).collect();
+        found.into_iter().collect()
+    }
+
+    /// These functions, and all that they can lead to.
+    pub fn reached_from(&self, roots: impl IntoIterator<Item = u32>) -> BTreeSet<u32> {
+        let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(roots));
+        while let Some(function) = pending.pop() {
+            if reached.insert(function) {
+                pending.extend(self.called_by(function));
+                pending.extend(self.called_through_pointers_by(function));
+            }
+        }
+        reached
     }
 
     /// The most stack that a chain of calls from `kernel` takes, not going round any cycle.

@@ -20,25 +20,47 @@ const UNKNOWN_STACK: u32 = u32::MAX;
 /// The bit of `st_other` that marks a kernel.
 const ENTRY: u8 = 0x10;
 
-pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
+/// Such as 90 for sm_90.
+pub fn architecture(file: &File) -> u32 {
     let header = file.elf_header();
     let flags = header.e_flags(LE).0;
     // The architecture moved to the second byte in ABI version 8.
-    let sm = if header.e_ident.abi_version < 8 { flags & 0xff } else { flags >> 8 & 0xff };
-    let target = Target { vendor: Vendor::Nvidia, architecture: format!("sm_{sm}"), lanes: 32 };
+    if header.e_ident.abi_version < 8 { flags & 0xff } else { flags >> 8 & 0xff }
+}
+
+fn section<'data>(file: &File<'data>, name: &str) -> Result<&'data [u8], ImageError> {
+    Ok(file.section_by_name(name).map_or(Ok(&[][..]), |section| section.data())?)
+}
+
+pub fn call_graph(file: &File) -> Result<CallGraph, ImageError> {
+    Ok(CallGraph::parse(&words(section(file, ".nv.callgraph")?)))
+}
+
+/// One figure for each function, by its symbol's number.
+fn figures(file: &File, wanted: u8) -> Result<HashMap<u32, u32>, ImageError> {
+    let all = attributes(section(file, ".nv.info")?)?.into_iter();
+    let figure = |(attribute, value): (u8, Vec<u32>)| match value[..] {
+        [symbol, figure] if attribute == wanted => Some((symbol, figure)),
+        _ => None,
+    };
+    Ok(all.filter_map(figure).collect())
+}
+
+pub fn frame_sizes(file: &File) -> Result<HashMap<u32, u32>, ImageError> {
+    figures(file, FRAME_SIZE)
+}
+
+pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
+    let architecture = format!("sm_{}", architecture(file));
+    let target = Target { vendor: Vendor::Nvidia, architecture, lanes: 32 };
 
     let sections: HashMap<_, _> =
         file.sections().filter_map(|section| Some((section.name().ok()?, section))).collect();
     let data = |name: &str| sections.get(name).map_or(Ok(&[][..]), |section| section.data());
 
-    let mut per_function = HashMap::new();
-    for (attribute, value) in attributes(data(".nv.info")?)? {
-        if let [symbol, figure] = value[..] {
-            per_function.insert((attribute, symbol), figure);
-        }
-    }
-    let figure = |attribute, symbol| per_function.get(&(attribute, symbol)).copied().unwrap_or(0);
-    let mut calls = CallGraph::parse(&words(data(".nv.callgraph")?));
+    let (stacks, registers) = (figures(file, MIN_STACK_SIZE)?, figures(file, REGCOUNT)?);
+    let (mut calls, frames) = (call_graph(file)?, frame_sizes(file)?);
+    let figure = |figures: &HashMap<u32, u32>, symbol| figures.get(&symbol).copied().unwrap_or(0);
 
     let mut kernels = Vec::new();
     for (name, symbol) in elf::definitions(file) {
@@ -47,9 +69,9 @@ pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
             continue;
         }
         let index = symbol.index().0 as u32;
-        let stack = match figure(MIN_STACK_SIZE, index) {
+        let stack = match figure(&stacks, index) {
             UNKNOWN_STACK => {
-                let bytes = calls.deepest_stack(index, |function| figure(FRAME_SIZE, function));
+                let bytes = calls.deepest_stack(index, |function| figure(&frames, function));
                 Stack { bytes, open_ended: true }
             }
             bytes => Stack { bytes, open_ended: false },
@@ -74,7 +96,7 @@ pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
             name: name.into(),
             argument_bytes: parameters.iter().map(|p| p.offset + p.bytes).max().unwrap_or(0),
             parameters,
-            registers: figure(REGCOUNT, index),
+            registers: figure(&registers, index),
             scalar_registers: 0,
             stack,
             shared_bytes: shared.map_or(0, |section| section.size() as u32),

@@ -1,13 +1,17 @@
 //! The ELF container: what kind of file this is, and whether it is whole.
 
+use std::collections::HashMap;
 use std::ffi::CStr;
 
-use object::read::elf::{ElfFile64, ElfSymbol64, FileHeader, ProgramHeader, SectionHeader};
+use object::read::elf::{
+    ElfFile64, ElfSection64, ElfSymbol64, FileHeader, ProgramHeader, SectionHeader,
+};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, elf};
 
 use super::{ImageError, Vendor};
 
 pub type File<'data> = ElfFile64<'data, LE>;
+pub type Section<'data, 'file> = ElfSection64<'data, 'file, LE>;
 pub type Symbol<'data, 'file> = ElfSymbol64<'data, 'file, LE>;
 
 pub const HEADER_BYTES: u64 = 64;
@@ -83,6 +87,60 @@ pub fn definition<'data, 'file>(
     wanted: &str,
 ) -> Option<Symbol<'data, 'file>> {
     definitions(file).find_map(|(name, symbol)| (name == wanted).then_some(symbol))
+}
+
+pub fn symbol<'data, 'file>(file: &'file File<'data>, number: u32) -> Option<Symbol<'data, 'file>> {
+    file.symbol_by_index(object::SymbolIndex(number as usize)).ok()
+}
+
+/// By the program, and not only by the loader that relocates it.
+pub fn is_writable(section: &Section) -> bool {
+    section.elf_section_header().sh_flags(LE).0 & elf::SHF_WRITE.0 != 0
+        && !matches!(section.name(), Ok(".data.rel.ro" | ".relro_padding" | ".dynamic" | ".got"))
+}
+
+/// A place that holds a symbol's address.
+pub struct Reference {
+    pub offset: u64,
+    pub kind: u32,
+    pub symbol: u32,
+    pub addend: i64,
+}
+
+/// Whether this is a table of relocations for one section, as a linker reads them. An AMD image's
+/// dynamic relocations are for no section.
+fn is_for_a_section(header: &elf::SectionHeader64<LE>) -> bool {
+    matches!(header.sh_type(LE), elf::SHT_REL | elf::SHT_RELA) && header.sh_info(LE) != 0
+}
+
+/// The relocations for each section, by its number.
+pub fn references(file: &File) -> Result<HashMap<usize, Vec<Reference>>, ImageError> {
+    let mut found = HashMap::<_, Vec<_>>::new();
+    for header in file.elf_section_table().iter().filter(|header| is_for_a_section(header)) {
+        let plain = header.rel(LE, file.data())?.into_iter().flat_map(|table| table.0);
+        let with_addends = header.rela(LE, file.data())?.into_iter().flat_map(|table| table.0);
+        let all = plain.map(|&entry| elf::Rela64::from(entry)).chain(with_addends.copied());
+        found.entry(header.sh_info(LE) as usize).or_default().extend(all.map(|entry| Reference {
+            offset: entry.r_offset.get(LE),
+            kind: entry.r_type(LE, false).0,
+            symbol: entry.r_sym(LE, false),
+            addend: entry.r_addend.get(LE),
+        }));
+    }
+    Ok(found)
+}
+
+/// The file with its relocations for sections relabelled as plain data.
+pub fn hide_link_relocations(file: &File) -> Vec<u8> {
+    let mut bytes = file.data().to_vec();
+    let table = &mut bytes[file.elf_header().e_shoff(LE) as usize..];
+    let count = file.elf_section_table().len();
+    if let Ok((headers, _)) = object::slice_from_bytes_mut(table, count) {
+        for header in headers.iter_mut().filter(|header| is_for_a_section(header)) {
+            header.sh_type.set(LE, elf::SHT_PROGBITS);
+        }
+    }
+    bytes
 }
 
 /// The initial value of a `char[]` variable.

@@ -4,7 +4,10 @@ mod abi;
 mod call_graph;
 mod code_object;
 mod cubin;
+mod effects;
 mod elf;
+mod layout;
+mod variables;
 
 use std::fmt;
 use std::io::{self, Read};
@@ -12,6 +15,8 @@ use std::io::{self, Read};
 use serde::{Deserialize, Serialize};
 
 pub use abi::{Abi, Callbacks, RpcAbi};
+pub use effects::{Callable, Effects, FUNCTION_TABLE, Functions};
+pub use variables::Variable;
 
 /// The largest image that is read. libc's largest is below 20 MiB.
 pub const MAX_IMAGE_BYTES: u64 = 1 << 30;
@@ -154,6 +159,41 @@ impl Image {
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// All that the program may write in the image, if each part can be found once it is loaded.
+    pub fn variables(&self) -> Option<Vec<Variable>> {
+        variables::of(&self.file(), self.target.vendor)
+    }
+
+    /// About how much of the device's memory the image takes.
+    pub fn loaded_bytes(&self) -> u64 {
+        let segments = self.file().elf_program_headers().iter();
+        segments.fold(1, |sum: u64, segment| {
+            sum.saturating_add(segment.p_memsz.get(object::LittleEndian))
+        })
+    }
+
+    fn file(&self) -> elf::File<'_> {
+        elf::open(&self.bytes).expect("it has been opened before")
+    }
+
+    /// The same program with its functions moved apart, as a rebuild might move them.
+    /// Only cubins before sm_100 can be rewritten so.
+    pub fn rearranged(&self, seed: u32) -> Option<Self> {
+        layout::rearranged(self, seed)
+    }
+
+    /// An AMD image's bytes, as if it had been linked without `--emit-relocs`.
+    pub fn without_link_relocations(&self) -> Vec<u8> {
+        elf::hide_link_relocations(&self.file())
+    }
+
+    /// For bytes that differ from these only in their layout.
+    fn with_bytes(&self, bytes: Vec<u8>) -> Self {
+        let Self { target, kernels, abi, loader_args, .. } = self;
+        let (target, kernels, abi) = (target.clone(), kernels.clone(), abi.clone());
+        Self { bytes, target, kernels, abi, loader_args: loader_args.clone() }
     }
 
     pub fn kernel(&self, name: &str) -> Result<&Kernel, ImageError> {

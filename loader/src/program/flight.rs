@@ -1,4 +1,4 @@
-//! A running kernel, and the host's work while it runs.
+//! Running kernels, and the host's work while they run.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Halt, Options};
-use crate::device::{DeviceError, Launch, Module};
+use crate::device::{DeviceError, Module, Step};
 use crate::image::Kernel;
 use crate::rpc::Server;
 
@@ -22,19 +22,20 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 const GRACE: Duration = Duration::from_millis(50);
 
 pub struct Flight {
+    /// The one that runs the program's code, and so is named if something goes wrong.
     pub kernel: Kernel,
     ending: Receiver<Result<(), DeviceError>>,
     cancel: Arc<AtomicBool>,
 }
 
 impl Flight {
-    /// The launch has a thread to itself, so calls are served even where launching blocks.
-    pub fn start(module: &Arc<dyn Module>, launch: Launch) -> Self {
-        let (kernel, cancel) = (launch.kernel.clone(), Arc::<AtomicBool>::default());
+    /// The launches have a thread to themselves, so calls are served even where launching blocks.
+    pub fn start(module: &Arc<dyn Module>, kernel: Kernel, steps: Vec<Step>) -> Self {
+        let cancel = Arc::<AtomicBool>::default();
         let (sender, ending) = mpsc::channel();
         let (module, cancelled) = (Arc::clone(module), Arc::clone(&cancel));
         thread::spawn(move || {
-            let result = module.run(&launch, &cancelled);
+            let result = module.run(&steps, &cancelled);
             drop(module);
             sender.send(result)
         });

@@ -2,7 +2,9 @@
 
 mod flight;
 mod occupancy;
+mod placement;
 mod setup;
+mod variables;
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -10,10 +12,11 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 pub use self::occupancy::{BlocksRule, GridRequest, Occupancy, ThreadsRule};
+pub use self::placement::Placement;
 
 use self::flight::Flight;
-use self::setup::Loaded;
-use crate::device::{Device, DeviceError, Grid, GridError, Launch, SharedMemory};
+use self::setup::{Instance, Loaded};
+use crate::device::{Device, DeviceError, Grid, GridError, Launch, SharedMemory, Step};
 use crate::image::{Callbacks, Image, ImageError, Kernel};
 use crate::rpc::{OpenCall, RpcError, Stop, Surroundings};
 
@@ -26,8 +29,6 @@ pub struct Options {
     /// Replaces the default allowance, but never goes below what the image declares.
     pub stack_bytes: Option<u32>,
     pub heap_bytes: Option<u64>,
-    /// As [`Resources::afresh`](crate::device::Resources::afresh).
-    pub afresh: bool,
     pub print_resource_usage: bool,
     /// Setting this ends the run.
     pub interrupt: Arc<AtomicBool>,
@@ -95,8 +96,8 @@ pub fn run(
     drive(device, image, options, surroundings, |program| {
         program.check_grid("_start", options.grid)?;
         program.within_main(|program| {
-            let [argc, argv, envp] = program.loaded.main_arguments;
-            let status_address = program.loaded.status_address();
+            let [argc, argv, envp] = program.loaded.home.main_arguments;
+            let status_address = program.loaded.home.status_address();
             program.run_kernel("_start", options.grid, &[argc, argv, envp, status_address])?;
             let mut status = [0; 4];
             program.device.read(status_address, &mut status)?;
@@ -147,8 +148,16 @@ pub fn drive(
         Ok(loaded) => loaded,
         Err(error) => return ended(Err(error.into())),
     };
-    let mut program =
-        Program { device, image, stack_bytes, options, started, loaded, flight: None };
+    let mut program = Program {
+        device,
+        image,
+        stack_bytes,
+        options,
+        started,
+        loaded,
+        placement: Placement::Home,
+        flight: None,
+    };
     let result = steps(&mut program);
 
     let open_calls = program.loaded.server.finish();
@@ -175,6 +184,7 @@ pub struct Program<'a> {
     pub image: &'a Image,
     /// As [`Outcome::stack_bytes`].
     pub stack_bytes: u32,
+    pub placement: Placement,
     options: &'a Options,
     started: Instant,
     loaded: Loaded,
@@ -182,10 +192,33 @@ pub struct Program<'a> {
 }
 
 impl Program<'_> {
+    fn instance(&self) -> &Instance {
+        let latest =
+            self.loaded.others.latest.as_ref().filter(|_| self.placement == Placement::Latest);
+        latest.unwrap_or(&self.loaded.home)
+    }
+
     pub fn check_grid(&self, name: &str, grid: Grid) -> Result<(), Halt> {
         let kernel = self.image.kernel(name)?;
-        let kernel_limit = self.loaded.module.max_threads(kernel)?;
+        let kernel_limit = self.instance().module.max_threads(kernel)?;
         Ok(grid.check(&self.device.info().limits, kernel, kernel_limit)?)
+    }
+
+    /// How many blocks of this size the device holds at once.
+    pub fn resident_blocks(&self, name: &str, threads: u32) -> Result<u64, Halt> {
+        let each = self.instance().module.active_blocks(self.image.kernel(name)?, threads)?;
+        Ok(u64::from(each) * u64::from(self.device.info().multiprocessors))
+    }
+
+    /// Whether the program has made any call to the host so far.
+    pub fn has_called_host(&self) -> bool {
+        self.loaded.server.has_served()
+    }
+
+    fn begin(&mut self) -> Result<(), Halt> {
+        self.run_callbacks(&self.image.abi.constructors)?;
+        let arguments = self.instance().main_arguments;
+        self.run_kernel("_begin", Grid::ONE_THREAD, &arguments)
     }
 
     /// Runs `main` in its place: after the constructors, before the destructors.
@@ -194,10 +227,9 @@ impl Program<'_> {
         main: impl FnOnce(&mut Self) -> Result<i32, Halt>,
     ) -> Result<i32, Halt> {
         let abi = &self.image.abi;
-        self.run_callbacks(&abi.constructors)?;
-        let arguments = self.loaded.main_arguments;
-        self.run_kernel("_begin", Grid::ONE_THREAD, &arguments)?;
+        self.begin()?;
         let status = main(self)?;
+        self.placement = Placement::Home;
         let for_exit = abi.end_takes_status.then_some(status as u64);
         self.run_kernel("_end", Grid::ONE_THREAD, for_exit.as_slice())?;
         self.run_callbacks(&abi.destructors)?;
@@ -224,23 +256,25 @@ impl Program<'_> {
     }
 
     pub fn run_kernel(&mut self, name: &str, grid: Grid, values: &[u64]) -> Result<(), Halt> {
-        self.start(self.launch(name, grid, values)?);
+        self.start(name, vec![vec![self.launch(name, grid, values)?]])?;
         self.join()
     }
 
-    /// Starts a kernel. The last one must have been joined.
-    pub fn start(&mut self, launch: Launch) {
+    /// Starts kernels, of which the one that is named answers for all. The last must have been joined.
+    pub fn start(&mut self, name: &str, steps: Vec<Step>) -> Result<(), Halt> {
+        let kernel = self.image.kernel(name)?.clone();
         if self.options.print_resource_usage {
-            let Kernel { name, registers, .. } = &launch.kernel;
+            let registers = kernel.registers;
             let text = format!("Executing kernel {name}:\n{name:>6} registers: {registers}\n");
             self.loaded.server.print(&text);
         }
-        self.flight = Some(Flight::start(&self.loaded.module, launch));
+        self.flight = Some(Flight::start(&self.instance().module, kernel, steps));
+        Ok(())
     }
 
     /// How long the last kernel ran, on a device that takes timestamps round it.
     pub fn last_dispatch_time(&self) -> Option<Duration> {
-        self.loaded.module.last_dispatch_time()
+        self.instance().module.last_dispatch_time()
     }
 
     /// Serves the running kernel until it ends.
@@ -261,7 +295,7 @@ impl Program<'_> {
     }
 
     pub fn symbol(&self, name: &str) -> Result<u64, Halt> {
-        Ok(self.loaded.module.symbol(name)?)
+        Ok(self.instance().module.symbol(name)?)
     }
 
     /// The address of device memory that lasts for as long as the program.

@@ -16,8 +16,7 @@ pub struct Occupancy<'a> {
 
 impl<'a> Occupancy<'a> {
     pub fn new(device: &'a Arc<dyn Device>, image: &Image) -> Result<Self, Halt> {
-        let resources =
-            Resources { stack_bytes: stack_bytes(image, None), heap_bytes: None, afresh: false };
+        let resources = Resources { stack_bytes: stack_bytes(image, None), heap_bytes: None };
         Ok(Self {
             device: &**device,
             module: device.load(image, resources)?,

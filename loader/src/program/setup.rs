@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
 use super::Options;
+use super::placement::Others;
 use crate::device::{Device, DeviceError, Memory, Module, Resources};
 use crate::image::{Callbacks, Image, RpcAbi, Vendor};
 use crate::rpc::{Layout, Server, Surroundings};
@@ -23,14 +24,22 @@ pub fn stack_bytes(image: &Image, asked: Option<u32>) -> u32 {
     asked.map_or(usual, |asked| asked.max(declared))
 }
 
+/// All that a run holds.
 pub struct Loaded {
     pub server: Server,
-    pub module: Arc<dyn Module>,
-    /// argc, argv and envp.
-    pub main_arguments: [u64; 3],
+    /// The instance that runs `main` and the destructors.
+    pub home: Instance,
+    pub others: Others,
     pub kept: Vec<Arc<dyn Memory>>,
-    /// The status that threads OR into, then the tables, then the strings.
-    data: Box<dyn Memory>,
+    settings: Settings,
+}
+
+/// What every instance of the program is given.
+struct Settings {
+    resources: Resources,
+    arguments: Vec<OsString>,
+    environment: Vec<OsString>,
+    rpc_client: Vec<u8>,
 }
 
 impl Loaded {
@@ -41,21 +50,60 @@ impl Loaded {
         stack_bytes: u32,
         surroundings: Surroundings,
     ) -> Result<Self, DeviceError> {
-        let resources =
-            Resources { stack_bytes, heap_bytes: options.heap_bytes, afresh: options.afresh };
-        let module: Arc<dyn Module> = device.load(image, resources)?.into();
-        let variables = Variables { device: &**device, module: &*module };
+        // An image with no client still gets the smallest server, which holds its streams.
+        let (rpc, threads) =
+            image.abi.rpc.map_or((RpcAbi::LLVM_20, 1), |rpc| (rpc, options.grid.thread_count()));
+        let layout = Layout::new(rpc, image.target.lanes, threads);
+        let buffer = device.share(layout.bytes())?;
+        let settings = Settings {
+            resources: Resources { stack_bytes, heap_bytes: options.heap_bytes },
+            arguments: options.arguments.clone(),
+            environment: (surroundings.environment.iter())
+                .map(|(name, value)| [name.as_os_str(), value].join("=".as_ref()))
+                .collect(),
+            rpc_client: layout.client(buffer.address()),
+        };
+        let home = Instance::new(&**device, image, &settings)?;
+        let owner = Arc::clone(device);
+        let heap = Box::new(move |bytes| owner.allocate_for_kernel(bytes).ok());
+        let server = Server::new(buffer, layout, surroundings, heap);
+        Ok(Self { server, home, others: Others::default(), kept: Vec::new(), settings })
+    }
+
+    /// It lies behind this much other memory.
+    pub fn another_instance(
+        &self,
+        device: &dyn Device,
+        image: &Image,
+        padding_bytes: usize,
+    ) -> Result<Instance, DeviceError> {
+        let padding = Some(device.allocate(padding_bytes)?);
+        Ok(Instance { _padding: padding, ..Instance::new(device, image, &self.settings)? })
+    }
+}
+
+/// One loading of an image, with variables of its own.
+pub struct Instance {
+    pub module: Arc<dyn Module>,
+    /// argc, argv and envp.
+    pub main_arguments: [u64; 3],
+    /// The status that threads OR into, then the tables, then the strings.
+    data: Box<dyn Memory>,
+    _padding: Option<Box<dyn Memory>>,
+}
+
+impl Instance {
+    fn new(device: &dyn Device, image: &Image, settings: &Settings) -> Result<Self, DeviceError> {
+        let module: Arc<dyn Module> = device.load(image, settings.resources)?.into();
+        let variables = Variables { device, module: &*module };
         let abi = &image.abi;
 
-        let environment: Vec<_> = (surroundings.environment.iter())
-            .map(|(name, value)| [name.as_os_str(), value].join("=".as_ref()))
-            .collect();
         let mut block = Block::default();
         block.table([0]);
         let constructors = block.table(variables.entries(&abi.constructors)?);
         let destructors = block.table(variables.entries(&abi.destructors)?);
-        let argv = block.string_array(&options.arguments);
-        let envp = block.string_array(&environment);
+        let argv = block.string_array(&settings.arguments);
+        let envp = block.string_array(&settings.environment);
         let data = device.allocate(block.bytes.len())?;
         let base = data.address();
         device.write(base, &block.placed_at(base))?;
@@ -70,26 +118,13 @@ impl Loaded {
         if let Some(name) = abi.clock_rate_symbol {
             variables.set(name, device.info().steady_clock_hz)?;
         }
-
-        // An image with no client still gets the smallest server, which holds its streams.
-        let (rpc, threads) =
-            abi.rpc.map_or((RpcAbi::LLVM_20, 1), |rpc| (rpc, options.grid.thread_count()));
-        let layout = Layout::new(rpc, image.target.lanes, threads);
-        let buffer = device.share(layout.bytes())?;
-        if abi.rpc.is_some() {
+        if let Some(rpc) = abi.rpc {
             let client =
                 if rpc.indirect { variables.get(rpc.symbol) } else { module.symbol(rpc.symbol) };
-            device.write(client?, &layout.client(buffer.address()))?;
+            device.write(client?, &settings.rpc_client)?;
         }
-        let owner = Arc::clone(device);
-        let heap = Box::new(move |bytes| owner.allocate_for_kernel(bytes).ok());
-        Ok(Self {
-            server: Server::new(buffer, layout, surroundings, heap),
-            module,
-            main_arguments: [options.arguments.len() as u64, base + argv, base + envp],
-            kept: Vec::new(),
-            data,
-        })
+        let main_arguments = [settings.arguments.len() as u64, base + argv, base + envp];
+        Ok(Self { module, main_arguments, data, _padding: None })
     }
 
     pub fn status_address(&self) -> u64 {

@@ -4,7 +4,7 @@ use super::figures::{margin, remark, usual_clock_mhz};
 use super::{Report, inert};
 
 const TITLES: &str = "device,architecture,card,started,image,suite,benchmark,threads,blocks,unit,\
-                      mean,margin,stddev,min,p50,p90,p99,max,samples,clock_mhz,notes\n";
+                      mean,margin,stddev,min,p50,p90,p99,max,samples,clock_mhz,notes,calls\n";
 
 pub fn csv(report: &Report) -> Vec<u8> {
     let mut out = csv::Writer::from_writer(Vec::from(TITLES));
@@ -24,6 +24,7 @@ pub fn csv(report: &Report) -> Vec<u8> {
                 (row.mean, margin(row), row.stddev, row.min),
                 [50.0, 90.0, 99.0].map(|percent| row.percentile(percent)),
                 (row.max, row.count, clock, notes.join("; ")),
+                row.samples.as_ref().map(|samples| samples.calls),
             );
             out.serialize(line).expect("every line has the same plain fields");
         }

@@ -2,7 +2,7 @@
 
 use super::{grouped, printable};
 use crate::device::Unit;
-use crate::results::{Row, Run};
+use crate::results::{Method, Row, Run};
 
 pub const NO_HISTOGRAM: &str = "no histogram";
 /// Further rows with the same warning are only counted.
@@ -10,7 +10,7 @@ const NAMES_IN_A_NOTE: usize = 5;
 
 pub fn figure_titles(unit: Unit) -> Vec<String> {
     let mean = format!("Mean {}", unit.name());
-    ["Benchmark", &mean, "±95%", "Min", "p50", "p90", "p99", "Max", "Samples", "Threads"]
+    ["Benchmark", &mean, "±95%", "Min", "p50", "p90", "p99", "Max", "Calls", "Samples", "Threads"]
         .map(String::from)
         .into()
 }
@@ -22,15 +22,21 @@ pub fn figures(name: &str, row: &Row) -> Vec<String> {
     vec![
         printable(name),
         format!("{:.1}", row.mean),
-        margin(row).map_or_else(missing, |margin| format!("{margin:.1}")),
+        margin(row).map_or_else(missing, rounded_margin),
         row.min.to_string(),
         percentile(50.0),
         percentile(90.0),
         percentile(99.0),
         row.max.to_string(),
+        row.samples.as_ref().map_or_else(missing, |samples| samples.calls.to_string()),
         row.count.to_string(),
         row.threads.to_string(),
     ]
+}
+
+/// Upwards, so that no interval is shown narrower than it is, or as nothing.
+pub fn rounded_margin(margin: f64) -> String {
+    format!("{:.1}", (margin * 10.0).ceil() / 10.0)
 }
 
 pub fn margin(row: &Row) -> Option<f64> {
@@ -57,16 +63,18 @@ pub fn ended_early(run: &Run) -> Option<String> {
     run.error.as_ref().map(|error| format!("This run ended early: {error}."))
 }
 
+fn some_names(names: &[&str]) -> String {
+    let (shown, rest) = names.split_at(names.len().min(NAMES_IN_A_NOTE));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    shown.join(", ") + &more
+}
+
 /// What to know before trusting a run's figures.
 pub fn cautions(run: &Run) -> Vec<String> {
     let mut warned = grouped(run.rows.iter().map(|row| (row.warnings(), &*row.name)));
     warned.shift_remove("");
-    let warnings = warned.into_iter().map(|(warning, names)| {
-        let (shown, rest) = names.split_at(names.len().min(NAMES_IN_A_NOTE));
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        format!("{}{more}: {warning}.", shown.join(", "))
-    });
+    let warnings =
+        warned.into_iter().map(|(warning, names)| format!("{}: {warning}.", some_names(&names)));
     let stock = run.rows.iter().any(|row| row.samples.is_none()).then(|| {
         "A stock image prints only summaries, so its rows have no histogram and no interval.".into()
     });
@@ -79,11 +87,23 @@ pub fn cautions(run: &Run) -> Vec<String> {
         .collect()
 }
 
-/// The benchmarks that have no row, and a steady clock that is not what it is said to be.
+/// The benchmarks that have no row or had one placement, and a steady clock that is not what it is said to be.
 pub fn doubts(run: &Run) -> impl Iterator<Item = String> {
     let invalid = run.invalid.iter();
     let invalid = invalid.map(|it| format!("{}.{} is invalid: {}", it.suite, it.name, it.reason));
-    invalid.chain(run.steady_clock.filter(|check| !check.agrees()).map(|check| {
+    let is_pinned = |row: &&Row| {
+        row.samples.as_ref().is_some_and(|it| it.placements == 1 && it.replicates.0.len() > 1)
+    };
+    let is_placed = run.method == Method::WholeChip && run.unit == Unit::Cycles;
+    let pinned: Vec<_> =
+        run.rows.iter().filter(|row| is_placed && is_pinned(row)).map(|row| &*row.name).collect();
+    let pinned = (!pinned.is_empty()).then(|| {
+        format!(
+            "{}: the program could not be moved, so the interval leaves out what a rebuild may change.",
+            some_names(&pinned)
+        )
+    });
+    invalid.chain(pinned).chain(run.steady_clock.filter(|check| !check.agrees()).map(|check| {
         format!(
             "The steady clock is said to run at {:.1} MHz, but dispatch timestamps give {:.1} MHz. \
              Counts stand; clock rates are in doubt.",

@@ -63,13 +63,13 @@ pub fn google_benchmark(report: &Report) -> Vec<u8> {
     pretty_json(&File { context, benchmarks: benchmarks.collect() }).into()
 }
 
-/// The mean of each turn, or a stock row's only one.
+/// The mean of each replicate, or a stock row's only one.
 fn observations(entry: &Entry) -> Vec<f64> {
-    let turns = entry.row.samples.as_ref().map(|samples| samples.turns.means());
-    turns.filter(|means| !means.is_empty()).unwrap_or_else(|| vec![entry.row.mean])
+    let replicates = entry.row.samples.as_ref().map(|samples| samples.replicates.means());
+    replicates.filter(|means| !means.is_empty()).unwrap_or_else(|| vec![entry.row.mean])
 }
 
-/// A repetition for each turn of each run, which is what the U test takes, and then the mean.
+/// A repetition for each replicate of each run, which is what the U test takes, and then the mean.
 fn family<'a>(family_index: usize, entries: &[&'a Entry]) -> Vec<Benchmark<'a>> {
     let observed: Vec<_> = entries.iter().map(|entry| observations(entry)).collect();
     let repetitions = observed.iter().map(Vec::len).sum();

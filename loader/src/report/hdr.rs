@@ -54,7 +54,7 @@ fn percentile_table(entry: &Entry) -> Option<String> {
         text.push('\n');
     };
     for share in shares {
-        let value = row.percentile(100.0 * share)?;
+        let value = histogram(entry)?.percentile(100.0 * share)?.max(row.min);
         let within = buckets.iter().take_while(|bucket| bucket.0 <= value);
         let count = within.fold(0, |total, bucket| bucket.1.saturating_add(total));
         line(value, share, count);

@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 
 use super::inert;
-use crate::bench::{Batch, Benchmark};
+use crate::bench::{Batch, BlockCall};
 use crate::device::Unit;
-use crate::results::TURNS;
 
 /// What all of an image's samples share.
 pub struct SampleOrigin<'a> {
@@ -25,17 +24,12 @@ impl<W: Write> RawSamples<W> {
         Self(csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out))
     }
 
-    pub fn write(
-        &mut self,
-        origin: &SampleOrigin,
-        benchmark: &Benchmark,
-        batch: &Batch,
-    ) -> io::Result<()> {
+    pub fn write(&mut self, origin: &SampleOrigin, batch: &Batch) -> io::Result<()> {
         let SampleOrigin { image, lanes, unit } = *origin;
+        let benchmark = batch.order.benchmark;
         let names = [image, &benchmark.suite, &benchmark.name].map(inert);
-        for (block, call, samples) in batch.block_calls() {
-            let place =
-                (batch.first_call as usize + TURNS * call, block, batch.multiprocessors[block]);
+        for BlockCall { index, block, multiprocessor, samples, .. } in batch.block_calls() {
+            let place = (index, block, multiprocessor);
             for (thread, sample) in (0u32..).zip(samples) {
                 self.0.serialize((&names, place, thread / lanes, thread, sample, unit.name()))?;
             }

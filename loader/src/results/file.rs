@@ -4,10 +4,10 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Deserializer;
 
-use super::{Run, TURNS};
+use super::Run;
 
 const FORMAT: &str = "gpu-loader-results";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
@@ -68,7 +68,9 @@ impl Results {
                 {
                     "its mean is not its sum over its count"
                 }
-                Some(samples) if samples.turns.0.len() > TURNS => "it has more than four turns",
+                Some(samples) if samples.replicates.0.iter().any(|means| means.len() > 32) => {
+                    "a replicate has more calls than there can be"
+                }
                 Some(_) => continue,
             };
             return Err(FormatError::Row { run, name: row.name.clone(), contradiction });

@@ -4,8 +4,8 @@
 mod file;
 mod histogram;
 mod key;
+mod replicates;
 pub mod statistics;
-mod turns;
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 pub use file::{FormatError, Results};
 pub use histogram::{Histogram, Tally};
 pub use key::{RowKey, full_name};
-pub use turns::{TURNS, Turns};
+pub use replicates::{Replicates, SERIES, call_index};
 
 use crate::device::{DeviceInfo, Unit};
 use crate::image::Image;
@@ -25,6 +25,8 @@ use crate::image::Image;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub loader: String,
+    #[serde(default)]
+    pub method: Method,
     pub started: String,
     pub image: ImageRecord,
     pub device: DeviceRecord,
@@ -48,6 +50,7 @@ impl Run {
         let hash = Sha256::digest(image.bytes());
         Self {
             loader: env!("CARGO_PKG_VERSION").into(),
+            method: Method::WholeChip,
             started: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
             image: ImageRecord {
                 path: path.to_string_lossy().into(),
@@ -64,6 +67,16 @@ impl Run {
             steady_clock: None,
         }
     }
+}
+
+/// How a run's rows were sampled. On hardware the two give figures of different things.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// In one placement, after the row before. Files of version 1 hold this, and do not name it.
+    #[default]
+    OneMultiprocessor,
+    WholeChip,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,11 +102,11 @@ pub struct Settings {
     pub threads: [u32; 3],
     pub blocks: [u32; 3],
     pub stack_bytes: u32,
-    /// Whether address randomisation was off, so that another run is laid out the same.
-    /// `None` when the device is kept warm, by another process.
+    /// Only for [`Method::OneMultiprocessor`]: whether address randomisation was off.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixed_addresses: Option<bool>,
-    /// The stack sizes that the device had before in this process, which bear on where in
-    /// its memory the image lands. `None` where that is unknown, as when it is kept warm.
+    /// Likewise: the stack sizes that the device had had before in that process.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier_stacks: Option<Vec<u32>>,
     /// As given to `--pair`.
     pub pairs: Vec<String>,
@@ -156,33 +169,47 @@ impl Row {
         all.into_iter().filter(|warning| !warning.is_empty()).collect::<Vec<_>>().join("; ")
     }
 
-    /// The least value that `percent` of the samples do not exceed.
+    /// The least value that `percent` of the samples do not exceed, if there are calls enough to
+    /// tell: with fewer, the true percentile lies above them all more than one time in 40.
     pub fn percentile(&self, percent: f64) -> Option<u64> {
-        Some(self.samples.as_ref()?.histogram.percentile(percent)?.max(self.min))
+        let samples = self.samples.as_ref()?;
+        let is_supported = (percent / 100.0).powf(samples.calls as f64) <= 0.025;
+        Some(samples.histogram.percentile(percent).filter(|_| is_supported)?.max(self.min))
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Samples {
     pub sum: u128,
-    /// Half the mean's 95% interval. `None` after a single launch.
+    /// Half the mean's 95% interval. `None` after a single replicate.
     pub margin: Option<f64>,
     pub stopped: Stopped,
-    /// By each thread.
+    /// Each has inputs of its own, and gives a sample for every thread of the grid.
     pub calls: u64,
     pub launches: u64,
     pub warm_up_calls: u64,
+    /// How many copies of the grid ran at a time.
+    #[serde(default = "one")]
+    pub at_once: u32,
+    /// How many loadings of the image the row ran in.
+    #[serde(default = "one")]
+    pub placements: u64,
     /// What was taken off each sample for reading the clock, as LLVM 21 and older do.
     pub overhead: u64,
     /// Cycles over steady time while the row ran.
     pub clock_mhz: Option<f64>,
-    /// Whether that was more than 3% from the image's usual rate in any launch.
+    /// Whether that was more than 3% from the image's usual rate in any replicate.
     pub clock_moved: bool,
-    pub turns: Turns,
+    #[serde(alias = "turns")]
+    pub replicates: Replicates,
     pub histogram: Histogram,
     /// By a thread's number in its block.
     pub by_thread: Vec<Tally>,
     pub by_multiprocessor: Vec<(u32, Tally)>,
+}
+
+fn one<T: From<u8>>() -> T {
+    1.into()
 }
 
 /// Why sampling ended. Only the first means that the mean is as precise as was asked.
@@ -190,7 +217,7 @@ pub struct Samples {
 #[serde(rename_all = "snake_case")]
 pub enum Stopped {
     Settled,
-    /// Each launch is steady, but at its own level, which more sampling cannot change.
+    /// Only for [`Method::OneMultiprocessor`]: each launch was steady, but at its own level.
     LaunchesDiffer,
     OutOfTime,
     /// By a fault, a timeout or a signal.

@@ -2,6 +2,9 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+/// How many observations there are when they are first looked at. Each later look has twice as many.
+pub const FIRST_LOOK: usize = super::SERIES;
+
 /// Beyond this, t is as good as normal.
 const MOST_DEGREES: f64 = 1000.0;
 
@@ -51,6 +54,14 @@ impl Estimate {
     /// Half the 95% interval.
     pub fn margin(&self) -> f64 {
         self.bound(0.975)
+    }
+
+    /// Half an interval that holds at every look at once, 95% of the time: the kth look is at a
+    /// level of 5% / 2^k.
+    pub fn repeated_margin(&self) -> f64 {
+        let observations = (self.degrees_of_freedom as usize + 1).next_power_of_two();
+        let level = 0.05 / (2 * observations.max(FIRST_LOOK) / FIRST_LOOK) as f64;
+        self.bound(1.0 - level / 2.0)
     }
 
     /// What the error stays below with this probability.

@@ -23,6 +23,7 @@ struct Shared {
 pub struct Server {
     shared: Rc<Shared>,
     exchanges: Vec<Option<Exchange>>,
+    has_served: bool,
     stopped: bool,
     reason: Option<Stop>,
 }
@@ -55,7 +56,7 @@ impl Server {
         let shared =
             Shared { buffer: Buffer::new(memory, layout), host: Host::new(surroundings, heap) };
         let exchanges = (0..layout.ports).map(|_| None).collect();
-        Self { shared: Rc::new(shared), exchanges, stopped: false, reason: None }
+        Self { shared: Rc::new(shared), exchanges, has_served: false, stopped: false, reason: None }
     }
 
     /// Visits every port once, and returns whether any exchange moved on.
@@ -69,7 +70,13 @@ impl Server {
                 moved |= self.resume(port) || server.load(Relaxed) != before;
             }
         }
+        self.has_served |= moved;
         moved
+    }
+
+    /// Whether the program has made any call.
+    pub fn has_served(&self) -> bool {
+        self.has_served
     }
 
     /// Returns whether the exchange ended.

@@ -10,10 +10,7 @@ fn once(_: &Backend, release: u32) -> bool {
 }
 
 crate::cases![
-    a_planted_slowdown_is_found_between_images_and_between_files if |backend, release| {
-        // On hardware, 3% is within what being kept warm can do.
-        release == 22 && (!backend.warm || backend.name == "emulator")
-    },
+    a_planted_slowdown_is_found_between_images_and_between_files if once,
     libc_is_paired_with_the_vendor_and_agrees_with_it if once,
     divergence_shows_as_two_peaks if once,
     a_sweep_measures_each_block_size if once,
@@ -93,7 +90,7 @@ fn grids_follow_the_kernels_occupancy(f: &Fixture) {
         .as_array()
         .unwrap()
         .iter()
-        .find(|kernel| kernel["name"] == "__gpu_loader_sample_v1");
+        .find(|kernel| kernel["name"] == "__gpu_loader_sample_v2");
     let figure = |name: &str| kernel.unwrap()["occupancy"][name].as_u64().unwrap() as u32;
     let (largest, best, active) =
         (figure("largest_block"), figure("best_block"), figure("active_blocks"));

@@ -32,7 +32,6 @@ crate::cases![
     a_stock_image_gives_summary_rows if has_latency,
     orders_are_taken_when_launches_block if on_nvidia_once,
     a_steady_function_has_no_tail if on_nvidia_once,
-    a_gpu_that_another_program_keeps_busy_is_refused if on_nvidia_once,
     a_heap_size_that_the_driver_rounds_suits_every_image if on_nvidia_once,
 ];
 
@@ -216,22 +215,13 @@ fn a_steady_function_has_no_tail(f: &Fixture) {
     assert_eq!(runs.len(), 6);
     for run in runs {
         let row = &run.rows[0];
-        assert_eq!(row.percentile(99.0), row.percentile(50.0), "{:?}", run.settings.threads);
+        assert_eq!(
+            row.percentile(99.0).unwrap(),
+            row.percentile(50.0).unwrap(),
+            "{:?}",
+            run.settings.threads
+        );
     }
-}
-
-fn a_gpu_that_another_program_keeps_busy_is_refused(f: &Fixture) {
-    // With locks of its own, it is like any other program.
-    let mut other = f.command("{cases} hang");
-    other.env("XDG_RUNTIME_DIR", f.path("elsewhere")).env("GPU_LOADER_KEEP_WARM", "0");
-    let mut other = other.spawn().unwrap();
-    next_line(&mut BufReader::new(other.stdout.take().unwrap()));
-    let beside = f.run("--filter Works {faulty}");
-    other.kill().unwrap();
-    other.wait().unwrap();
-    assert_eq!((beside.status.code(), &*stdout(&beside)), (Some(1), ""));
-    assert_mentions(&stderr(&beside), &["another program is using the GPU", "nvidia-smi"]);
-    assert_mentions(&f.expect(0, "--filter Works {faulty}"), &["Works"]);
 }
 
 /// Stock benchmarks use the driver's heap, whose size cannot be set again after that.

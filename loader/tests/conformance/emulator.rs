@@ -43,10 +43,8 @@ fn a_fault_names_its_cause_and_its_function(f: &Fixture) {
 fn results_are_instructions_and_repeat_exactly(f: &Fixture) {
     let [first, second] = [1, 2].map(|_| {
         let options = "--json out.json --raw-samples raw.csv --precision 0 --budget 0.01";
-        let table = f.expect(
-            0,
-            &format!("bench {{sin_benchmark}} --filter ^(Amd)?SinTwoPow30_1$ {options}"),
-        );
+        let table =
+            f.expect(0, &format!("bench {{sin_benchmark}} --filter ^(Amd)?Sin_1$ {options}"));
         assert_mentions(&table, &["on the emulator", "Mean instructions", "did not settle"]);
         let files = [table, f.read("out.json"), f.read("raw.csv")].concat();
         assert!(!files.contains("cycles") && !files.contains("MHz"));

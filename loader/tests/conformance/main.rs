@@ -7,6 +7,7 @@ mod emulator;
 mod faults;
 mod fixture;
 mod programs;
+mod sampling;
 #[path = "../support/mod.rs"]
 mod support;
 mod warm;
@@ -46,7 +47,8 @@ fn main() {
     };
     for backend in support::backends().into_iter().flat_map(both_ways) {
         for &release in backend.releases {
-            let measuring = [benchmarks::CASES, analysis::CASES].into_iter().flatten();
+            let measuring =
+                [benchmarks::CASES, sampling::CASES, analysis::CASES].into_iter().flatten();
             let others = [programs::CASES, faults::CASES, emulator::CASES, warm::CASES];
             let others = others.into_iter().flatten().map(|case| (case, false));
             for (case, measures) in others.chain(measuring.map(|case| (case, true))) {

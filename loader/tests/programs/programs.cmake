@@ -34,6 +34,11 @@ foreach(name IN ITEMS known_values faulty)
   add_test_program(${name} ${name}.cpp LINK_LIBRARIES LibcGpuBenchmark.hermetic)
 endforeach()
 
+set(effects LINK_LIBRARIES LibcGpuBenchmark.hermetic
+  DEPENDS libc.src.stdlib.free libc.src.stdlib.malloc COMPILE_OPTIONS -DLLVM_RELEASE=${release})
+add_test_program(effects effects.cpp ${effects})
+add_test_program(effects_announced effects.cpp ${effects} -DANNOUNCE)
+
 if(LIBC_TARGET_ARCHITECTURE_IS_AMDGPU)
   add_test_program(narrow_counter narrow_counter.cpp
     COMPILE_OPTIONS -fno-access-control LINK_LIBRARIES LibcGpuBenchmark.hermetic)

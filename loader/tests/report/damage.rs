@@ -18,7 +18,7 @@ fn spoil(value: &mut Value, rng: &mut Rng) {
         Value::Object(fields) => {
             // Most of the arithmetic is on what lies below these.
             let deep =
-                ["rows", "samples", "turns"].into_iter().find(|&key| fields.contains_key(key));
+                ["rows", "samples", "replicates"].into_iter().find(|&key| fields.contains_key(key));
             match deep.filter(|_| rng.bool()) {
                 Some(key) => spoil(&mut fields[key], rng),
                 None => {

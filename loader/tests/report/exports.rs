@@ -166,7 +166,7 @@ fn google_benchmarks_compare_py_finds_the_true_changes() {
         [change(slower), change(&found["Suite/Sin/threads:32_mean"]), change(same)],
         [0.5, 0.5, 0.0]
     );
-    assert_eq!(slower["measurements"].as_array().unwrap().len(), 8);
+    assert_eq!(slower["measurements"].as_array().unwrap().len(), 16, "8 replicates of 2 runs");
     assert!(slower["utest"]["time_pvalue"].as_f64().unwrap() < 0.001);
 
     let found = compare_py(&folder, &["filters", "old", "/NvSin/", "/Sin/"]);

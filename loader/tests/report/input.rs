@@ -49,7 +49,7 @@ fn a_broken_or_newer_file_gets_its_name_and_the_place() {
         (edited("/runs/0/rows/1/mean", json!(99)), "row NvSin of run 1 is damaged: its mean"),
         (edited("/runs/0/rows/2/count", json!(1)), "row Abs of run 1 is damaged: its histogram"),
         (edited("/runs/0/rows/0/max", json!(79)), "does not run from its min to its max"),
-        (edited("/version", json!(2)).replace("\"rows\"", "\"lines\""), "its format is version 2"),
+        (edited("/version", json!(3)).replace("\"rows\"", "\"lines\""), "its format is version 3"),
         (folder.report("a.json --format google-benchmark"), "not a gpu-loader results file"),
         (folder.report("a.json --format github-action-benchmark"), "not a gpu-loader results file"),
         (folder.report("a.json"), "not a gpu-loader results file"),

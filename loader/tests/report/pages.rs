@@ -60,10 +60,10 @@ fn markdown_has_the_vendors_pairs_and_the_users() {
     let text = Folder::new(&[run]).report("a.json --format markdown --pair Sin=Abs");
     let lines = [
         "## Synthetic (sm_90), in cycles\n",
-        "| Sin / NvSin | 50.0 | 100.0 | 0.500 | 0.49",
+        "| Sin / NvSin | 50.0 | 100.0 | 0.500 | 0.500 to 0.500 |",
         "| Abs / NvSin | 7.0 | 100.0 | 0.070 |",
         "| Sin / Abs | 50.0 | 7.0 | 7.143 |",
-        "| Sin | 50.0 | 0.0 | 40 | 40 | 80 | 80 | 80 |",
+        "| Sin | 50.0 | 0.1 | 40 | 40 | 80 | 80 | 80 | 1024 | 32768 |",
     ];
     assert_mentions(&text, &lines);
 }
@@ -135,7 +135,7 @@ fn the_charts_show_the_samples() {
     let slow =
         by_thread.iter().filter(|point| point[1] == 80.0).map(|point| point[0].round() as u32);
     assert!(slow.eq((3..32).step_by(4)));
-    assert_eq!(heights(chart(&page, "Mean by multiprocessor"), "dots s0"), [50.0]);
+    assert_eq!(heights(chart(&page, "Mean by multiprocessor"), "dots s0"), [50.0; 9]);
     assert!(!page.contains("against threads"));
 }
 

@@ -25,13 +25,14 @@ fn dispatch_timestamps_expose_a_misstated_rate() {
 
 #[test]
 fn a_real_benchmark_counts_what_the_emulator_alone_does() {
-    let words = "--filter ^Sin_1$ --histogram --budget 0.05";
+    let words = "--filter ^Sin_1$ --histogram";
     let (table, through_rocr) = measure(words, "sin_benchmark");
     let (_, direct) = measure(&format!("{words} --device emulator"), "sin_benchmark");
     assert_mentions(&table, &["on Emulated GPU", "Mean instructions", "Sin_1, histogram"]);
     assert!(!table.contains("cycles"), "{table}");
     assert_eq!((through_rocr.unit, through_rocr.rows.len()), (Unit::Instructions, 1));
-    assert_eq!(through_rocr.rows, direct.rows);
+    let counts = |row: &Row| (row.mean, row.samples.clone().map(|it| (it.histogram, it.by_thread)));
+    assert_eq!(counts(&through_rocr.rows[0]), counts(&direct.rows[0]));
     assert_eq!((through_rocr.steady_clock.unwrap().stated_hz, direct.steady_clock), (100e6, None));
 }
 

@@ -1,20 +1,30 @@
 //! A stand-in for a device, whose samples come from a formula.
 
-use gpu_loader::bench::{self, Batch, Benchmark, Source, Unobserved};
-use gpu_loader::device::Unit;
+use std::time::Duration;
+
+use gpu_loader::bench::{
+    self, Batch, Benchmark, Chip, Order, Receiver, Relocation, Source, Unobserved,
+};
+use gpu_loader::device::{SamplingTraits, Unit};
+use gpu_loader::image::Effects;
 use gpu_loader::program::Halt;
-use gpu_loader::results::{DeviceRecord, ImageRecord, Row, Run, Settings, Stopping};
+use gpu_loader::results::{
+    DeviceRecord, ImageRecord, Method, Row, Run, Settings, Stopping, call_index,
+};
 
 pub const DEFAULTS: Stopping =
-    Stopping { precision_percent: 1.0, budget_seconds: 60.0, min_samples: 0 };
+    Stopping { precision_percent: 1.0, budget_seconds: 0.5, min_samples: 0 };
 
 /// Where and when a sample is taken.
 #[derive(Clone, Copy)]
 pub struct Place {
     pub benchmark: u32,
-    pub launch: u64,
-    /// How many calls this launch has made of this benchmark before.
+    pub placement: u64,
+    pub multiprocessor: u64,
+    /// How many calls this copy has made since its caches were emptied.
     pub age: u64,
+    /// How many copies are running.
+    pub at_once: u64,
     pub call: u64,
     pub block: u64,
     pub thread: u64,
@@ -22,27 +32,40 @@ pub struct Place {
 
 pub struct Synthetic<F> {
     pub formula: F,
-    pub blocks: u64,
+    pub multiprocessors: u32,
+    pub blocks: u32,
+    pub threads: u32,
+    pub effects: Effects,
+    /// Whether the program's state cannot be moved.
+    pub is_pinned: bool,
     /// What each call takes, with all that is not timed.
     pub call_cycles: u64,
-    pub fails_in_launch: Option<u64>,
-    /// By benchmark and launch.
+    pub fails_in_placement: Option<u64>,
+    /// By benchmark and placement.
     pub clock_hz: fn(u32, u64) -> f64,
-    launch: u64,
-    latest: (u32, u64),
+    placement: u64,
 }
 
 impl<F: FnMut(Place) -> u64> Synthetic<F> {
+    /// A small device, which keeps results small.
     pub fn new(call_cycles: u64, formula: F) -> Self {
         Self {
             formula,
+            multiprocessors: 9,
             blocks: 1,
+            threads: 32,
+            effects: Effects { writes: false, has_state: false, reads_grid: false, stack_bytes: 0 },
+            is_pinned: false,
             call_cycles,
-            fails_in_launch: None,
+            fails_in_placement: None,
             clock_hz: |_, _| 2e9,
-            launch: 0,
-            latest: (0, 0),
+            placement: 0,
         }
+    }
+
+    /// A large device and one thread, which keeps many runs quick.
+    pub fn large(call_cycles: u64, formula: F) -> Self {
+        Self { multiprocessors: 132, threads: 1, ..Self::new(call_cycles, formula) }
     }
 
     pub fn sample(&mut self, names: &[&str], stopping: &Stopping) -> (Vec<Row>, Result<(), Halt>) {
@@ -50,10 +73,13 @@ impl<F: FnMut(Place) -> u64> Synthetic<F> {
             index,
             suite: "Suite".into(),
             name: name.to_string(),
-            threads: 32,
+            threads: self.threads,
             overhead: 0,
+            takes_index: true,
+            effects: self.effects,
         };
         let benchmarks: Vec<_> = (0..).zip(names).map(benchmark).collect();
+        self.placement = 0;
         let sampled = bench::sample(self, &benchmarks, stopping, &mut Unobserved);
         (sampled.rows, sampled.result)
     }
@@ -65,57 +91,100 @@ impl<F: FnMut(Place) -> u64> Synthetic<F> {
     pub fn measure(&mut self, names: &[&str]) -> Run {
         run_of(self.sample(names, &DEFAULTS).0)
     }
+
+    fn carry_out<'a>(&mut self, order: Order<'a>) -> Batch<'a> {
+        let Order { benchmark, copies, at_once, calls, warm_ups, reference, .. } = order;
+        let words = (1 + reference.passes) * calls * benchmark.threads * copies * self.blocks;
+        assert!(u64::from(words) <= self.chip().sample_capacity && at_once <= copies);
+        assert!(copies == 1 || copies * self.blocks < self.multiprocessors);
+        let placement =
+            if benchmark.effects.has_state && self.is_pinned { 0 } else { self.placement };
+        let (mut samples, mut multiprocessors) = (Vec::new(), Vec::new());
+        for at in 0..copies * self.blocks {
+            let (copy, block) = (at / self.blocks, at % self.blocks);
+            let multiprocessor = (order.number * copies * self.blocks + at) % self.multiprocessors;
+            multiprocessors.push(multiprocessor);
+            let is_reference = reference.copies > 0 && copy % (copies / reference.copies) == 0;
+            for (pass, call) in (0..=reference.passes).flat_map(|p| (0..calls).map(move |c| (p, c)))
+            {
+                let (before, company) = match pass {
+                    0 if is_reference => (reference.passes * calls + warm_ups, at_once),
+                    0 => (warm_ups, at_once),
+                    _ if reference.one_at_a_time => ((pass - 1) * calls, 1),
+                    _ => ((pass - 1) * calls, reference.copies),
+                };
+                let place = |thread| Place {
+                    benchmark: benchmark.index,
+                    placement,
+                    multiprocessor: multiprocessor.into(),
+                    age: (before + call).into(),
+                    at_once: company.into(),
+                    call: call_index(order.series, order.position(copy, call)).into(),
+                    block: block.into(),
+                    thread,
+                };
+                let is_made = pass == 0 || is_reference;
+                let threads = (0..benchmark.threads.into()).map(place);
+                samples
+                    .extend(threads.map(|place| if is_made { (self.formula)(place) } else { 0 }));
+            }
+        }
+        let seconds = |calls: u32| {
+            (self.call_cycles * u64::from(calls)) as f64
+                / (self.clock_hz)(benchmark.index, placement)
+        };
+        let references_in_a_row = if reference.one_at_a_time { reference.copies } else { 1 };
+        let in_a_row =
+            copies / at_once * (warm_ups + calls) + references_in_a_row * reference.passes * calls;
+        Batch {
+            order,
+            multiprocessors,
+            samples,
+            elapsed_cycles: self.call_cycles * u64::from(warm_ups + calls),
+            elapsed_seconds: seconds(warm_ups + calls),
+            spent: Duration::from_secs_f64(seconds(in_a_row)),
+            overflowed: false,
+        }
+    }
 }
 
 impl<F: FnMut(Place) -> u64> Source for Synthetic<F> {
-    fn most_calls(&self, _: &Benchmark) -> u32 {
-        100
-    }
-
-    fn run(
-        &mut self,
-        benchmark: &Benchmark,
-        first_call: u32,
-        calls: u32,
-        batch: &mut Batch,
-    ) -> Result<(), Halt> {
-        if self.fails_in_launch == Some(self.launch) {
-            return Err(Halt::Interrupted);
-        }
-        assert!(calls <= 100);
-        let age = if self.latest.0 == benchmark.index { self.latest.1 } else { 0 };
-        self.latest = (benchmark.index, age + u64::from(calls));
-        let mut samples = Vec::new();
-        for (block, call) in
-            (0..self.blocks).flat_map(|block| (0..calls.into()).map(move |call| (block, call)))
-        {
-            let (age, call) = (age + call, u64::from(first_call) + 4 * call);
-            let place = |thread| Place {
-                benchmark: benchmark.index,
-                launch: self.launch,
-                age,
-                call,
-                block,
-                thread,
-            };
-            samples.extend((0..benchmark.threads.into()).map(place).map(&mut self.formula));
-        }
-        let elapsed_cycles = self.call_cycles * u64::from(calls);
-        *batch = Batch {
-            first_call,
-            calls,
-            threads: benchmark.threads,
-            multiprocessors: (0..self.blocks as u32).map(|block| block % 2).collect(),
-            samples,
-            elapsed_cycles,
-            elapsed_seconds: elapsed_cycles as f64 / (self.clock_hz)(benchmark.index, self.launch),
+    fn chip(&self) -> Chip {
+        let traits = SamplingTraits {
+            concurrent_kernels: 16,
+            shortest_time_slice: Duration::from_micros(50),
+            shared_cache_bytes: 40 << 20,
+            evicting_shared_bytes: 0,
+            short_call_cycles: 1 << 18,
         };
+        let Self { multiprocessors, blocks, .. } = *self;
+        Chip {
+            multiprocessors,
+            blocks,
+            lanes: 32,
+            traits,
+            at_once_limit: u32::MAX,
+            sample_capacity: 1 << 16,
+        }
+    }
+
+    fn run<'a>(
+        &mut self,
+        orders: &mut dyn Iterator<Item = Order<'a>>,
+        receiver: &mut dyn Receiver<'a>,
+    ) -> Result<(), Halt> {
+        for order in orders {
+            if self.fails_in_placement == Some(self.placement) {
+                return Err(Halt::Interrupted);
+            }
+            receiver.receive(&self.carry_out(order))?;
+        }
         Ok(())
     }
 
-    fn end_launch(&mut self) -> Result<(), Halt> {
-        (self.launch, self.latest) = (self.launch + 1, (0, 0));
-        Ok(())
+    fn relocate(&mut self, placement: u32, _with_state: bool) -> Result<Option<Relocation>, Halt> {
+        self.placement = placement.into();
+        Ok(Some(Relocation { spent: Duration::from_millis(3), state_moved: !self.is_pinned }))
     }
 }
 
@@ -127,6 +196,7 @@ pub fn noise(bound: u64, seeds: [u64; 2]) -> u64 {
 pub fn run_of(rows: Vec<Row>) -> Run {
     Run {
         loader: "0.0.0".into(),
+        method: Method::WholeChip,
         started: "2027-01-01T00:00:00Z".into(),
         image: ImageRecord {
             path: "image".into(),
@@ -139,15 +209,15 @@ pub fn run_of(rows: Vec<Row>) -> Run {
             architecture: "sm_90".into(),
             card: "0".into(),
             driver: "none".into(),
-            multiprocessors: 2,
+            multiprocessors: 9,
         },
         unit: Unit::Cycles,
         settings: Settings {
             threads: [32, 1, 1],
             blocks: [1; 3],
             stack_bytes: 0,
-            fixed_addresses: Some(true),
-            earlier_stacks: Some(Vec::new()),
+            fixed_addresses: None,
+            earlier_stacks: None,
             pairs: Vec::new(),
             filter: None,
             stopping: Some(DEFAULTS),

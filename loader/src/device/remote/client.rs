@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::wire::{self, Answer, Id, Message, Reply, Request};
+use super::wire::{self, Answer, Id, Message, NamedLaunch, Reply, Request};
 use crate::device::{
     Device, DeviceError, DeviceInfo, Launch, Mapping, Memory, Module, Resources, Selector,
-    SharedMemory,
+    SharedMemory, Step,
 };
 use crate::image::{Image, Kernel, Target};
 
@@ -166,18 +166,19 @@ impl Module for Held {
         (nanos != 0).then(|| Duration::from_nanos(nanos))
     }
 
-    fn run(&self, launch: &Launch, cancel: &AtomicBool) -> Result<(), DeviceError> {
-        let Launch { kernel, grid, shared_bytes, arguments } = launch;
-        let request = Request::Run {
-            module: self.id,
+    fn run(&self, steps: &[Step], cancel: &AtomicBool) -> Result<(), DeviceError> {
+        let named = |Launch { kernel, grid, shared_bytes, arguments }: &Launch| NamedLaunch {
             kernel: kernel.name.clone(),
             grid: *grid,
             shared_bytes: *shared_bytes,
+            arguments: arguments.clone(),
         };
+        let steps = steps.iter().map(|step| step.iter().map(named).collect()).collect();
+        let request = Request::Run { module: self.id, steps };
         let pair = UnixStream::pair()
             .and_then(|pair| pair.0.set_read_timeout(Some(CANCEL_CHECK_PERIOD)).map(|()| pair));
         let (ending, theirs) = pair.map_err(|error| DeviceError::Driver(error.to_string()))?;
-        self.line.tell(&request, arguments, Some(theirs.as_fd()))?;
+        self.line.tell(&request, &[], Some(theirs.as_fd()))?;
         drop(theirs);
         loop {
             match wire::receive::<Reply>(&ending) {

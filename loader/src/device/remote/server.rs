@@ -9,12 +9,14 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
-use super::wire::{self, Answer, Id, Message, Reply, Request};
-use crate::device::{self, Device, DeviceError, Launch, Mapping, Memory, Module};
+use super::wire::{self, Answer, Id, Message, NamedLaunch, Reply, Request};
+use crate::device::{self, Device, DeviceError, Launch, Mapping, Memory, Module, Step};
 use crate::image::{Image, Kernel};
 
 /// How long a kernel whose client has gone gets to end.
 const GRACE: Duration = Duration::from_millis(50);
+/// Stacks of more bytes a thread, as benchmarks have, take gigabytes and are not kept.
+const LARGE_STACK: u32 = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Served {
@@ -87,7 +89,6 @@ struct Visit {
     modules: HashMap<Id, Loaded>,
     blocks: HashMap<Id, Box<dyn Memory>>,
     running: Option<Running>,
-    /// A benchmark's stacks are large, and the next one could not use them.
     wants_tidying: bool,
     spent: bool,
 }
@@ -111,7 +112,7 @@ impl Visit {
                 let image = Image::parse(payload).map_err(garbled)?;
                 // The driver's own heap lasts as long as the context, and so would what leaks in it.
                 self.spent |= image.abi.uses_driver_heap || resources.heap_bytes.is_some();
-                self.wants_tidying |= resources.afresh;
+                self.wants_tidying |= image.largest_stack(resources.stack_bytes) > LARGE_STACK;
                 let module = device.load(&image, resources)?.into();
                 self.modules.insert(self.last_id, Loaded { module, kernels: image.kernels });
                 Answer::Number(self.last_id)
@@ -144,14 +145,11 @@ impl Visit {
                 let mut read = vec![0; bytes];
                 return device.read(address, &mut read).map(|()| Some((Answer::Done, read)));
             }
-            Request::Run { module, kernel, grid, shared_bytes } => {
+            Request::Run { module, steps } => {
                 // Dropping the socket tells the client if this cannot start.
-                if let (Ok((module, kernel)), Some(ending)) =
-                    (self.kernel(module, &kernel), descriptor)
+                if let (Ok((module, steps)), Some(ending)) = (self.steps(module, steps), descriptor)
                 {
-                    let launch =
-                        Launch { kernel: kernel.clone(), grid, shared_bytes, arguments: payload };
-                    self.start(Arc::clone(module), launch, ending);
+                    self.start(module, steps, ending);
                 }
                 return Ok(None);
             }
@@ -183,18 +181,31 @@ impl Visit {
         ))
     }
 
+    fn steps(
+        &self,
+        module: Id,
+        steps: Vec<Vec<NamedLaunch>>,
+    ) -> Result<(Arc<dyn Module>, Vec<Step>), DeviceError> {
+        let launch = |NamedLaunch { kernel, grid, shared_bytes, arguments }| {
+            let kernel = self.kernel(module, &kernel)?.1.clone();
+            Ok(Launch { kernel, grid, shared_bytes, arguments })
+        };
+        let steps = steps.into_iter().map(|step| step.into_iter().map(launch).collect());
+        Ok((Arc::clone(&self.module(module)?.module), steps.collect::<Result<_, DeviceError>>()?))
+    }
+
     fn hold(&mut self, block: Box<dyn Memory>) -> Answer {
         let address = block.address();
         self.blocks.insert(self.last_id, block);
         Answer::Block { id: self.last_id, address }
     }
 
-    fn start(&mut self, module: Arc<dyn Module>, launch: Launch, ending: OwnedFd) {
+    fn start(&mut self, module: Arc<dyn Module>, steps: Vec<Step>, ending: OwnedFd) {
         self.settle();
         let (cancel, (sender, ended)) = (Arc::<AtomicBool>::default(), mpsc::channel());
         self.running = Some(Running { cancel: Arc::clone(&cancel), ended });
         thread::spawn(move || {
-            let result = module.run(&launch, &cancel);
+            let result = module.run(&steps, &cancel);
             drop(module);
             let _ = sender.send(!matches!(result, Err(DeviceError::Fault(_))));
             let reply: Reply = result.map(|()| Answer::Done).map_err(Into::into);

@@ -18,6 +18,15 @@ use crate::image::Target;
 /// A module or a block of memory, as the server numbers them.
 pub type Id = u64;
 
+/// The server has read the same image, so a kernel goes by its name.
+#[derive(Serialize, Deserialize)]
+pub struct NamedLaunch {
+    pub kernel: String,
+    pub grid: Grid,
+    pub shared_bytes: u32,
+    pub arguments: Vec<u8>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     Open {
@@ -39,12 +48,10 @@ pub enum Request {
         kernel: String,
         threads: u32,
     },
-    /// With the arguments, and a socket that gets the reply, so that others can go on meanwhile.
+    /// With a socket that gets the reply, so that others can go on meanwhile.
     Run {
         module: Id,
-        kernel: String,
-        grid: Grid,
-        shared_bytes: u32,
+        steps: Vec<Vec<NamedLaunch>>,
     },
     /// Answered in nanoseconds, with 0 for none.
     LastDispatchTime(Id),

@@ -37,7 +37,9 @@ impl Distributions {
     pub fn of(series: &[Series]) -> Option<Self> {
         let rows = || series.iter().map(|&(_, row, _)| row);
         let least = rows().map(|row| row.min).min()?;
-        let most = rows().filter_map(|row| row.percentile(SHOWN_PERCENT)).max()?;
+        let shown =
+            series.iter().filter_map(|(_, _, samples)| samples.histogram.percentile(SHOWN_PERCENT));
+        let most = shown.max()?.max(least);
         let room = (most.saturating_sub(least) / 20).max(12);
         let (low, high) = (least.saturating_sub(room), most.saturating_add(room));
         // Bins narrower than the histogram's own buckets would look like a comb.
@@ -87,10 +89,10 @@ impl Distributions {
     }
 }
 
-/// The axis stretches the tail, and ends where the samples do.
+/// The axis stretches the tail, and ends where the calls do.
 pub fn percentiles(series: &[Series], unit: &str) -> Chart {
     let nines = |percent: f64| -(1.0 - percent / 100.0).log10();
-    let fewest = series.iter().map(|(_, row, _)| row.count).min().unwrap_or(1);
+    let fewest = series.iter().map(|(_, _, samples)| samples.calls).min().unwrap_or(1);
     let end = (fewest as f64).log10().floor().clamp(1.0, 4.0);
     let ticks = NINES.iter().filter_map(|&label| Some((nines(label.parse().ok()?), label.into())));
     let ticks = ticks.filter(|&(at, _)| at < end + 0.01).collect();

@@ -1,0 +1,77 @@
+//! An AMD code object's functions, by the relocations that GpuLoader.cmake has the linker keep.
+//!
+//! Code reaches memory other than its stack and LDS only through a symbol, and constants have a
+//! section of their own. So no instruction has to be read: whatever names a variable may write.
+
+use std::collections::HashMap;
+
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+
+use super::{Addressing, FUNCTION_TABLE, Functions, Node, UNKNOWN};
+use crate::image::ImageError;
+use crate::image::elf::{self, File, is_writable};
+
+/// From a kernel's descriptor to its code, which nothing on the device follows.
+const R_AMDGPU_REL64: u32 = 5;
+/// These two repeat the target of the relocation before them, with an addend that is further off.
+const R_AMDGPU_GOTPCREL32_HI: u32 = 9;
+const R_AMDGPU_REL32_HI: u32 = 11;
+
+pub fn functions(file: &File) -> Result<Functions, ImageError> {
+    // Each function is a node, and so is each other section as a whole.
+    let mut code: Vec<_> = elf::definitions(file)
+        .filter(|(_, symbol)| symbol.kind() == SymbolKind::Text)
+        .map(|(_, symbol)| (symbol.address(), symbol.address().saturating_add(symbol.size())))
+        .collect();
+    code.sort();
+    code.dedup_by_key(|function| function.0);
+    let node_at = |section: object::SectionIndex, address: u64| {
+        let is_code = file.section_by_index(section).ok()?.kind() == object::SectionKind::Text;
+        if !is_code {
+            return Some((code.len() + section.0) as u32);
+        }
+        let at = code.partition_point(|&(start, _)| start <= address).checked_sub(1)?;
+        (address <= code[at].1).then_some(at as u32)
+    };
+
+    // The harness's own code has relocations, if the linker has kept any.
+    let references = elf::references(file)?;
+    let mut nodes = HashMap::new();
+    if !references.is_empty() {
+        // The block's id comes in registers, so only decoding would tell who reads it.
+        let node =
+            |writes| Node { writes, uses_pointers: writes, reads_grid: true, ..Node::default() };
+        nodes.extend((0..code.len() as u32).map(|function| (function, node(false))));
+        for section in file.sections() {
+            nodes.insert((code.len() + section.index().0) as u32, node(is_writable(&section)));
+        }
+    }
+    for (&section, references) in &references {
+        for reference in references {
+            if let R_AMDGPU_REL64 | R_AMDGPU_GOTPCREL32_HI | R_AMDGPU_REL32_HI = reference.kind {
+                continue;
+            }
+            let to = elf::symbol(file, reference.symbol).and_then(|symbol| {
+                let within =
+                    if symbol.kind() == SymbolKind::Section { reference.addend } else { 0 };
+                node_at(symbol.section_index()?, symbol.address().wrapping_add_signed(within))
+            });
+            let from = node_at(object::SectionIndex(section), reference.offset);
+            if let Some(node) = from.and_then(|from| nodes.get_mut(&from)) {
+                node.next.push(to.unwrap_or(UNKNOWN));
+            }
+        }
+    }
+    for node in nodes.values_mut() {
+        node.next.sort();
+        node.next.dedup();
+    }
+
+    let range = |it: elf::Section| it.address()..it.address().saturating_add(it.size());
+    let addressing = Addressing::Offset {
+        table: elf::definition(file, FUNCTION_TABLE).map_or(0, |symbol| symbol.address()),
+        functions: code.iter().map(|function| function.0).zip(0..).collect(),
+        writable: file.sections().filter(is_writable).map(range).collect(),
+    };
+    Ok(Functions { nodes, addressing, any_benchmark: UNKNOWN, constructors_allocate: false })
+}
