@@ -47,7 +47,7 @@ pub fn company(setting: &Setting) {
     agreement_verdict("one copy at a time", &bench(setting, &images, options).1, &all);
 }
 
-/// Against the means of a run with sixteen times the calls or more, and against known means.
+/// Against the means of a run that uses up a budget, and against known means.
 pub fn intervals(setting: &Setting) {
     let images = setting.ours.images(SUITE);
     let long = bench(setting, &images, "--precision 0 --budget 0.15").1;

@@ -6,6 +6,7 @@ use crate::device::SamplingTraits;
 /// A device, and the grid that an image's benchmarks run on.
 #[derive(Clone, Copy, Debug)]
 pub struct Chip {
+    /// Those that can each be counted on to hold a block at the same time.
     pub multiprocessors: u32,
     pub blocks: u32,
     pub lanes: u32,

@@ -70,8 +70,11 @@ impl<'p, 'a> Harness<'p, 'a> {
         let resident = program.resident_blocks(SAMPLE, grid.threads_per_block() as u32)?;
         // A block that fills a multiprocessor may not fit beside the watcher.
         let is_tight = resident <= info.multiprocessors.into() && info.multiprocessors > 1;
+        let stack = u64::from(program.image.largest_stack(program.stack_bytes).max(1));
+        let with_stacks = info.sampling.resident_stack_bytes / stack / grid.threads_per_block();
+        let usable = u64::from(info.multiprocessors - u32::from(is_tight)).min(with_stacks.max(1));
         let chip = Chip {
-            multiprocessors: info.multiprocessors - u32::from(is_tight),
+            multiprocessors: usable as u32,
             blocks: grid.block_count() as u32,
             lanes: program.image.target.lanes,
             traits: info.sampling,

@@ -11,7 +11,7 @@ use super::chip::{Chip, power_of_two_within};
 use super::stopping::tolerance;
 use super::{Batch, Benchmark, Order, Reference};
 use crate::results::Stopping;
-use crate::results::statistics::Estimate;
+use crate::results::statistics::{Estimate, average};
 
 /// For a reference of long calls, which runs together so as to take the time of one.
 const MOST_TOGETHER: u32 = 16;
@@ -78,10 +78,6 @@ pub fn warm_pass(order: &Order) -> u32 {
     if order.at_once == 1 { 0 } else { order.reference.passes }
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 /// `spent` is all that the row has cost so far.
 pub fn judge<'a>(
     chip: &Chip,
@@ -94,12 +90,12 @@ pub fn judge<'a>(
     let [by_company, by_cold] = [&main, &cold]
         .map(|pass| warm.iter().map(|(at, warm)| pass[at] - warm).collect::<Vec<_>>());
     let [main, warm] = [main, warm].map(|pass| Vec::from_iter(pass.into_values()));
-    let cost = mean(&warm);
+    let cost = average(&warm);
     // A figure may be off by half of what it is measured to. One call may be off by its rounding.
     let allowed = tolerance(stopping, cost) / 2.0;
     let is_quiet = |changes: &[f64]| changes.iter().all(|change| change.abs() <= allowed.max(1.0));
 
-    let slowdown = mean(&by_company);
+    let slowdown = average(&by_company);
     let noise = Estimate::of(&by_company).map_or(0.0, |it| match reference.one_at_a_time {
         true => 2.0 * it.standard_error,
         // A long call that goes on changing its cache drifts from pass to pass, in company or not.
@@ -107,7 +103,7 @@ pub fn judge<'a>(
     });
     // The last pass can also be a little quicker, since the cache goes on gaining lines, and an idle
     // chip's shared cache answers later. Fewer copies would change neither.
-    let limit = if slowdown > 0.0 { allowed } else { (4.0 * allowed).max(mean(&by_cold)) };
+    let limit = if slowdown > 0.0 { allowed } else { (4.0 * allowed).max(average(&by_cold)) };
     let is_disturbed = !is_quiet(&by_company) && slowdown.abs() > limit.max(noise);
 
     let (call_cycles, short) = (batch.call_cycles(), chip.traits.short_call_cycles);

@@ -1,7 +1,7 @@
 //! The difference between two means, and how sure it is.
 
 use crate::device::Unit;
-use crate::results::statistics::Estimate;
+use crate::results::statistics::{Estimate, average};
 use crate::results::{Replicates, Row};
 
 /// About what Holm's correction asks of one row in fifty, and so where two tests are held together.
@@ -13,10 +13,6 @@ pub struct Contrast {
     pub reference_mean: f64,
     /// Of `mean - reference_mean`.
     pub difference: Option<Estimate>,
-}
-
-fn mean_of(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }
 
 fn ratio_or_one(mean: f64, reference_mean: f64) -> f64 {
@@ -73,7 +69,7 @@ impl Contrast {
         estimate: fn(&[&Row]) -> Option<Estimate>,
     ) -> Self {
         let [mean, reference_mean] = [subject, reference]
-            .map(|rows| mean_of(&rows.iter().map(|row| row.mean).collect::<Vec<_>>()));
+            .map(|rows| average(&rows.iter().map(|row| row.mean).collect::<Vec<_>>()));
         let ratio = ratio_or_one(mean, reference_mean);
         let difference =
             estimate(subject).zip(estimate(reference)).map(|(ours, theirs)| Estimate {
@@ -95,7 +91,7 @@ impl Contrast {
                 |at: usize| runs.iter().map(|run| run[at]).sum::<f64>() / runs.len() as f64;
             (0..means[0].len()).map(over_runs).collect::<Vec<_>>()
         });
-        let (mean, reference_mean) = (mean_of(&ours), mean_of(&theirs));
+        let (mean, reference_mean) = (average(&ours), average(&theirs));
         let ratio = ratio_or_one(mean, reference_mean);
         let residuals: Vec<_> = ours.iter().zip(&theirs).map(|(a, b)| a - ratio * b).collect();
         let mut difference = Estimate { mean: mean - reference_mean, ..Estimate::of(&residuals)? };

@@ -75,6 +75,8 @@ impl Gpu {
                 // Switching to another context and back takes several times this.
                 shortest_time_slice: Duration::from_micros(50),
                 shared_cache_bytes: get(L2CacheSize)?.into(),
+                // The driver sets a stack aside for every thread that the GPU can hold.
+                resident_stack_bytes: u64::MAX,
                 // The most that any GPU grants unasked. The SM repartitions its L1 cache for it.
                 evicting_shared_bytes: 48 << 10,
                 short_call_cycles: SamplingTraits::SHORT_CALL_ON_HARDWARE,

@@ -29,6 +29,8 @@ const ON_HARDWARE: SamplingTraits = SamplingTraits {
     shortest_time_slice: Duration::from_micros(50),
     // With so few copies of a benchmark at once, its size is no limit worth working out.
     shared_cache_bytes: u64::MAX,
+    // Half of what ROCr gives a die's stacks.
+    resident_stack_bytes: 2 << 30,
     // A dispatch's acquire fence invalidates the L1 caches.
     evicting_shared_bytes: 0,
     short_call_cycles: SamplingTraits::SHORT_CALL_ON_HARDWARE,

@@ -98,6 +98,8 @@ pub struct SamplingTraits {
     pub shortest_time_slice: Duration,
     /// The cache that all multiprocessors share.
     pub shared_cache_bytes: u64,
+    /// What all the stacks may take before the device runs fewer waves at once, unasked.
+    pub resident_stack_bytes: u64,
     /// A block that asks for this much shared memory empties its multiprocessor's L1 cache.
     /// It is 0 where every launch does that.
     pub evicting_shared_bytes: u32,
@@ -114,6 +116,7 @@ impl SamplingTraits {
         concurrent_kernels: 1,
         shortest_time_slice: Duration::from_secs(1),
         shared_cache_bytes: u64::MAX,
+        resident_stack_bytes: u64::MAX,
         evicting_shared_bytes: 0,
         short_call_cycles: 1 << 10,
     };

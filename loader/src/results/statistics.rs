@@ -8,6 +8,10 @@ pub const FIRST_LOOK: usize = super::SERIES;
 /// Beyond this, t is as good as normal.
 const MOST_DEGREES: f64 = 1000.0;
 
+pub fn average(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
 /// A running mean and sum of squared deviations, by Welford's method.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Moments {

@@ -154,6 +154,7 @@ impl<F: FnMut(Place) -> u64> Source for Synthetic<F> {
             concurrent_kernels: 16,
             shortest_time_slice: Duration::from_micros(50),
             shared_cache_bytes: 40 << 20,
+            resident_stack_bytes: u64::MAX,
             evicting_shared_bytes: 0,
             short_call_cycles: 1 << 18,
         };
