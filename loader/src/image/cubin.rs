@@ -36,18 +36,27 @@ pub fn call_graph(file: &File) -> Result<CallGraph, ImageError> {
     Ok(CallGraph::parse(&words(section(file, ".nv.callgraph")?)))
 }
 
-/// One figure for each function, by its symbol's number.
-fn figures(file: &File, wanted: u8) -> Result<HashMap<u32, u32>, ImageError> {
-    let all = attributes(section(file, ".nv.info")?)?.into_iter();
-    let figure = |(attribute, value): (u8, Vec<u32>)| match value[..] {
-        [symbol, figure] if attribute == wanted => Some((symbol, figure)),
-        _ => None,
-    };
-    Ok(all.filter_map(figure).collect())
-}
+/// What `.nv.info` says of each function, by attribute and the function's symbol's number.
+pub struct Figures(HashMap<(u8, u32), u32>);
 
-pub fn frame_sizes(file: &File) -> Result<HashMap<u32, u32>, ImageError> {
-    figures(file, FRAME_SIZE)
+impl Figures {
+    pub fn read(file: &File) -> Result<Self, ImageError> {
+        let mut figures = HashMap::new();
+        for (attribute, value) in attributes(section(file, ".nv.info")?)? {
+            if let [function, figure] = value[..] {
+                figures.insert((attribute, function), figure);
+            }
+        }
+        Ok(Self(figures))
+    }
+
+    fn get(&self, attribute: u8, function: u32) -> u32 {
+        self.0.get(&(attribute, function)).copied().unwrap_or(0)
+    }
+
+    pub fn frame_size(&self, function: u32) -> u32 {
+        self.get(FRAME_SIZE, function)
+    }
 }
 
 pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
@@ -58,9 +67,7 @@ pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
         file.sections().filter_map(|section| Some((section.name().ok()?, section))).collect();
     let data = |name: &str| sections.get(name).map_or(Ok(&[][..]), |section| section.data());
 
-    let (stacks, registers) = (figures(file, MIN_STACK_SIZE)?, figures(file, REGCOUNT)?);
-    let (mut calls, frames) = (call_graph(file)?, frame_sizes(file)?);
-    let figure = |figures: &HashMap<u32, u32>, symbol| figures.get(&symbol).copied().unwrap_or(0);
+    let (figures, mut calls) = (Figures::read(file)?, call_graph(file)?);
 
     let mut kernels = Vec::new();
     for (name, symbol) in elf::definitions(file) {
@@ -69,9 +76,9 @@ pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
             continue;
         }
         let index = symbol.index().0 as u32;
-        let stack = match figure(&stacks, index) {
+        let stack = match figures.get(MIN_STACK_SIZE, index) {
             UNKNOWN_STACK => {
-                let bytes = calls.deepest_stack(index, |function| figure(&frames, function));
+                let bytes = calls.deepest_stack(index, |function| figures.frame_size(function));
                 Stack { bytes, open_ended: true }
             }
             bytes => Stack { bytes, open_ended: false },
@@ -96,7 +103,7 @@ pub fn describe(file: &File) -> Result<(Target, Vec<Kernel>), ImageError> {
             name: name.into(),
             argument_bytes: parameters.iter().map(|p| p.offset + p.bytes).max().unwrap_or(0),
             parameters,
-            registers: figure(&registers, index),
+            registers: figures.get(REGCOUNT, index),
             scalar_registers: 0,
             stack,
             shared_bytes: shared.map_or(0, |section| section.size() as u32),

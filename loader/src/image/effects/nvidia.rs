@@ -15,7 +15,7 @@ pub fn functions(
     kernel: &str,
 ) -> Result<(Functions, Option<Image>), ImageError> {
     let sm = cubin::architecture(file);
-    let (mut calls, frames) = (cubin::call_graph(file)?, cubin::frame_sizes(file)?);
+    let (mut calls, figures) = (cubin::call_graph(file)?, cubin::Figures::read(file)?);
     let references = elf::references(file)?;
     let referred_to_from = |section: usize| references.get(&section).into_iter().flatten();
     let is_variable = |symbol: &u32| {
@@ -56,7 +56,7 @@ pub fn functions(
             uses_pointers: variables.iter().any(|&variable| may_point(variable)),
             variables: variables.into_iter().collect(),
             next: [calls.called_by(function), calls.called_through_pointers_by(function)].concat(),
-            stack_bytes: calls.deepest_stack(function, |it| frames.get(&it).copied().unwrap_or(0)),
+            stack_bytes: calls.deepest_stack(function, |it| figures.frame_size(it)),
         };
         nodes.insert(function, node);
     }
