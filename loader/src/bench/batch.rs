@@ -36,7 +36,22 @@ pub struct Reference {
     pub one_at_a_time: bool,
 }
 
-impl Order<'_> {
+impl<'a> Order<'a> {
+    /// The least that can be ordered: one copy makes the first call, unrehearsed.
+    pub fn one_call(benchmark: &'a Benchmark) -> Self {
+        Self {
+            benchmark,
+            copies: 1,
+            at_once: 1,
+            number: 0,
+            calls: 1,
+            warm_ups: 0,
+            series: 0,
+            first_position: 0,
+            reference: Reference::default(),
+        }
+    }
+
     /// All the calls that it makes apart from those of the main phase.
     pub fn untimed_calls(&self) -> u64 {
         let Self { copies, calls, warm_ups, reference, .. } = *self;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::harness::Harness;
 use super::launches::greatest_common_divisor;
-use super::{Batch, Benchmark, HarnessError, Order, Receiver, Reference, Source, catalog};
+use super::{Batch, Benchmark, HarnessError, Order, Receiver, Source, catalog};
 use crate::device::{Device, DeviceError, Grid, Unit};
 use crate::image::{Effects, Image};
 use crate::program::{self, Halt, Options, Outcome, Program};
@@ -159,15 +159,10 @@ impl<'p, 'a> Calibrator<'p, 'a> {
     ) -> Result<Vec<Delivery>, Halt> {
         self.device.write(self.wait_address, &wait.to_le_bytes())?;
         let order = |(number, &calls): (u32, &u32)| Order {
-            benchmark: probe,
-            copies: 1,
-            at_once: 1,
             number,
             calls,
             warm_ups: 1,
-            series: 0,
-            first_position: 0,
-            reference: Reference::default(),
+            ..Order::one_call(probe)
         };
         let mut deliveries = Vec::new();
         self.harness.run(&mut (0..).zip(calls).map(order), &mut deliveries).map(|()| deliveries)

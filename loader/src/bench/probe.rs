@@ -44,20 +44,15 @@ pub fn first<'a>(chip: &Chip, benchmark: &'a Benchmark) -> Order<'a> {
 
 fn quick(benchmark: &Benchmark, at_once: u32) -> Order<'_> {
     Order {
-        benchmark,
         copies: at_once,
         at_once,
-        number: 0,
-        calls: 1,
-        warm_ups: 0,
-        series: 0,
-        first_position: 0,
         reference: Reference {
             copies: (at_once / 4).clamp(1, MOST_TOGETHER),
             // With one copy, the main phase is the second pass.
             passes: if at_once == 1 { 1 } else { 2 },
             one_at_a_time: false,
         },
+        ..Order::one_call(benchmark)
     }
 }
 

@@ -178,15 +178,14 @@ impl<'a> RowSampler<'a> {
         if let Some(probe) = &self.probe {
             self.recorder.record(probe, probe::warm_pass(&probe.order), 1);
         }
-        let at_once = match &self.stage {
-            Stage::Invalid => return None,
-            _ if self.recorder.calls == 0 => return None,
-            Stage::Sampling(findings, _) if self.probe.is_none() => findings.at_once,
-            _ => {
-                self.probe.as_ref().map(|probe| probe.order.reference).map_or(1, |reference| {
-                    if reference.one_at_a_time { 1 } else { reference.copies }
-                })
-            }
+        if self.recorder.calls == 0 {
+            return None;
+        }
+        let at_once = match (&self.stage, self.probe.as_ref().map(|probe| probe.order.reference)) {
+            (Stage::Invalid, _) => return None,
+            (Stage::Sampling(findings, _), None) => findings.at_once,
+            (_, Some(Reference { copies, one_at_a_time: false, .. })) => copies,
+            _ => 1,
         };
         let strays = |usual: f64| {
             self.clock_rates().any(|rate| (rate / usual - 1.0).abs() > CLOCK_TOLERANCE)

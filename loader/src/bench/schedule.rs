@@ -6,7 +6,7 @@
 use super::chip::{Chip, power_of_two_within};
 use super::probe::Findings;
 use super::stopping::{MOST_CALLS, calls_to_settle, tolerance};
-use super::{Benchmark, Order, Reference};
+use super::{Benchmark, Order};
 use crate::results::{SERIES, Stopping};
 
 /// A short benchmark gets at least this many, so that a path that one call in 200 takes is seen.
@@ -111,15 +111,11 @@ impl<'a> Schedule<'a> {
             .min(chip.copies_in_an_order(benchmark))
             .min(total / calls);
         let pattern = Order {
-            benchmark,
             copies,
             at_once,
-            number: 0,
             calls,
             warm_ups: if is_rehearsed { calls.min(MOST_REHEARSED_CALLS) } else { 0 },
-            series: 0,
-            first_position: 0,
-            reference: Reference::default(),
+            ..Order::one_call(benchmark)
         };
         let least_calls = u64::from(least_calls(chip, benchmark, findings))
             .min(2 * SERIES as u64 * u64::from(total));

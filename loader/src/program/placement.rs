@@ -13,10 +13,9 @@ const MOST_KEPT_BYTES: u64 = 512 << 20;
 const MOST_CARRIED_BYTES: u64 = 256 << 20;
 
 /// Which instance of the program kernels run in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placement {
     /// The one whose variables hold all that the program has written.
-    #[default]
     Home,
     /// The one that was loaded last.
     Latest,
