@@ -1,4 +1,4 @@
-// Only the grid's first block has work to do, so the row's maximum shows
+// Only the grid's first block has work to do, so the row's mean shows
 // whether the blocks that have finished disturb it.
 
 #include "benchmarks/gpu/LibcGpuBenchmark.h"

@@ -27,14 +27,15 @@ fn holds(row: &Row, truth: f64) -> bool {
 /// Rows by themselves and in other company, against the whole suite.
 pub fn company(setting: &Setting) {
     let images = setting.ours.images(SUITE);
-    let all = bench(setting, &images, "").1;
+    let runs = bench_runs(setting, &images, "").1;
+    let all = rows_of(runs.clone());
     let by_length = ["_1$", "_128$", "_1024$", "_4096$"]
         .map(|filter| bench(setting, &images, &format!("--filter {filter}")).1);
     agreement_verdict("filtered by length", &by_length.concat(), &all);
 
     // Kept warm, or the driver's start-up would be most of the time.
     let mut alone = Vec::new();
-    for (image, run) in images.iter().zip(bench_runs(setting, &images, "").1) {
+    for (image, run) in images.iter().zip(runs) {
         for row in run.rows.iter().step_by(3) {
             let options = format!("--keep-warm --filter ^{}$", row.name);
             alone.extend(bench(setting, std::slice::from_ref(image), &options).1);
